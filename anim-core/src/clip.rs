@@ -1,0 +1,125 @@
+//! A clip: tracks of keys, checked once and never changed.
+//!
+//! Every reader fills in [`Tracks`] and calls [`Clip::new`], so all formats are held to the same
+//! rules. Units are radians, metres and seconds, except for the face's own parameters.
+
+mod keys;
+mod validate;
+
+use serde::{Deserialize, Serialize};
+
+pub use keys::*;
+pub use validate::ClipError;
+
+use crate::{Name, Samples};
+
+/// The keys of a clip. [`Clip::new`] puts each track in time order.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tracks {
+    /// One track for each joint that the clip moves.
+    pub joints: Vec<JointTrack>,
+    /// Drives and turns.
+    pub body: Vec<BodyKey>,
+    /// When the robot's heading is noted, for a later [`BodyMotion::TurnToHeading`].
+    pub record_heading: Vec<Samples>,
+    /// The eyes.
+    pub face: Vec<FaceKey>,
+    /// One track for each box that shows pictures.
+    pub sprites: Vec<SpriteTrack>,
+    /// The backpack.
+    pub lights: Vec<LightsKey>,
+    /// Sounds.
+    pub audio: Vec<AudioKey>,
+    /// Moments that are reported to whoever plays the clip.
+    pub events: Vec<EventKey>,
+}
+
+/// A valid, immutable animation. Playback keeps its cursors elsewhere, so a clip can be shared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Clip {
+    name: Name,
+    tracks: Tracks,
+    duration: Samples,
+    length: Samples,
+}
+
+impl Clip {
+    /// The latest that any key may end: an hour.
+    pub const MAX_DURATION: Samples = Samples::from_millis(3_600_000);
+    /// The most keys in one clip.
+    pub const MAX_KEYS: usize = 1_000_000;
+    /// The longest name of a clip, joint, box, sprite or event, in bytes.
+    pub const MAX_NAME: usize = 200;
+
+    /// Checks the keys, sorts them, and clamps the face's parameters.
+    pub fn new(name: &str, mut tracks: Tracks) -> Result<Self, ClipError> {
+        validate::check(name, &tracks)?;
+        tracks.tidy();
+        let duration = tracks.duration();
+        // A box's last key has no length of its own, but it must be shown.
+        let boxes = tracks.sprites.iter().filter_map(|track| track.keys.last());
+        let shown = boxes.map(|key| key.at + Samples::FRAME).max().unwrap_or(Samples::FRAME);
+        let length = duration.max(shown).ceil_to_frame();
+        Ok(Self { name: name.into(), tracks, duration, length })
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &Name {
+        &self.name
+    }
+
+    /// Its keys.
+    pub fn tracks(&self) -> &Tracks {
+        &self.tracks
+    }
+
+    /// When its last key ends. Sounds may ring on after it.
+    pub fn duration(&self) -> Samples {
+        self.duration
+    }
+
+    /// How long one pass takes: a whole number of frames, and at least one.
+    pub fn length(&self) -> Samples {
+        self.length
+    }
+}
+
+impl Tracks {
+    fn tidy(&mut self) {
+        fn sort<K>(keys: &mut Vec<K>, at: impl Fn(&K) -> Samples) {
+            keys.sort_by_key(at);
+            keys.shrink_to_fit();
+        }
+        self.joints.retain(|track| !track.keys.is_empty());
+        self.joints.iter_mut().for_each(|track| sort(&mut track.keys, |key| key.at));
+        self.joints.sort_by(|a, b| a.joint.cmp(&b.joint));
+        self.sprites.retain(|track| !track.keys.is_empty());
+        self.sprites.iter_mut().for_each(|track| sort(&mut track.keys, |key| key.at));
+        self.sprites.sort_by(|a, b| a.name.cmp(&b.name));
+        // A turn that shares its moment with a drive goes last, so that the turn is what happens.
+        self.body.sort_by_key(|key| (key.at, matches!(key.motion, BodyMotion::TurnToHeading(_))));
+        sort(&mut self.record_heading, |at| *at);
+        sort(&mut self.face, |key| key.at);
+        sort(&mut self.lights, |key| key.at);
+        sort(&mut self.audio, |key| key.at);
+        sort(&mut self.events, |key| key.at);
+        self.face.iter_mut().for_each(|key| key.face = key.face.clamped());
+    }
+
+    /// A key with no length of its own takes one frame, and a drive one more, in which it stops.
+    fn duration(&self) -> Samples {
+        let joints = self.joints.iter().flat_map(|track| &track.keys).map(JointKey::end);
+        let body = self.body.iter().map(|key| match key.motion {
+            BodyMotion::Drive { .. } if key.duration > Samples::ZERO => key.end() + Samples::FRAME,
+            _ => key.end(),
+        });
+        let lights = self.lights.iter().map(|key| key.at + key.duration);
+        let boxes = self.sprites.iter().flat_map(|track| &track.keys).map(|key| key.at);
+        let instants = (self.record_heading.iter().copied())
+            .chain(self.face.iter().map(|key| key.at))
+            .chain(self.audio.iter().map(|key| key.at))
+            .chain(self.events.iter().map(|key| key.at))
+            .map(|at| at + Samples::FRAME);
+        joints.chain(body).chain(lights).chain(boxes).chain(instants).max().unwrap_or_default()
+    }
+}

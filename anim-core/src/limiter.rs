@@ -1,0 +1,153 @@
+//! Keeps joints and treads within a rig's limits. The streamer and the driver both use it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{DriveBase, Joint, Rig};
+
+/// Which limits changed a value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limited {
+    /// It was outside the range, or not a number.
+    pub range: bool,
+    /// It moved too fast.
+    pub speed: bool,
+    /// It changed speed too fast, or could not have stopped in time.
+    pub acceleration: bool,
+}
+
+impl Limited {
+    /// Whether any did.
+    pub fn any(self) -> bool {
+        self.range || self.speed || self.acceleration
+    }
+}
+
+/// Follows wanted positions and speeds as closely as a rig allows. Motion that is within the limits
+/// passes through unchanged.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limiter {
+    joints: Vec<Follower>,
+    treads: [f32; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Follower {
+    position: f32,
+    velocity: f32,
+    /// What was asked for on the step before, within range.
+    wanted: f32,
+}
+
+/// Allowance for rounding, so that a second limiter passes what the first one produced.
+const SLACK: f32 = 1.001;
+
+impl Limiter {
+    /// Starts with every joint at its rest position.
+    pub fn new(rig: &Rig) -> Self {
+        let joints = rig.joints.iter().map(|joint| Follower::still(joint.rest)).collect();
+        Self { joints, treads: [0.0; 2] }
+    }
+
+    /// Starts again from measured positions, with nothing moving.
+    pub fn reset(&mut self, rig: &Rig, positions: &[f32]) {
+        for ((follower, joint), at) in self.joints.iter_mut().zip(&rig.joints).zip(positions) {
+            let at = if at.is_finite() { *at } else { follower.position };
+            *follower = Follower::still(at.clamp(joint.min, joint.max));
+        }
+        self.treads = [0.0; 2];
+    }
+
+    /// A joint's position after the last step.
+    pub fn position(&self, index: usize) -> f32 {
+        self.joints[index].position
+    }
+
+    /// A joint's mean speed over the last step.
+    pub fn velocity(&self, index: usize) -> f32 {
+        self.joints[index].velocity
+    }
+
+    /// Moves one joint toward `wanted` for `seconds`. A NaN asks for what was asked last.
+    pub fn step_joint(&mut self, rig: &Rig, index: usize, wanted: f32, seconds: f32) -> Limited {
+        self.joints[index].step(&rig.joints[index], wanted, seconds)
+    }
+
+    /// The tread speeds nearest to `wanted` that can be had for the next `seconds`. Both are scaled
+    /// together, so that an arc keeps its radius. A NaN asks for a stop.
+    pub fn step_treads(
+        &mut self,
+        base: &DriveBase,
+        wanted: [f32; 2],
+        seconds: f32,
+    ) -> ([f32; 2], Limited) {
+        let mut limited =
+            Limited { range: !wanted.iter().all(|v| v.is_finite()), ..<_>::default() };
+        let mut speeds = if limited.range { [0.0; 2] } else { wanted };
+        limited.speed = shrink(&mut speeds, base.max_speed);
+        if let Some(acceleration) = base.max_acceleration {
+            let mut change = [speeds[0] - self.treads[0], speeds[1] - self.treads[1]];
+            limited.acceleration = shrink(&mut change, acceleration * seconds);
+            if limited.acceleration {
+                speeds = [self.treads[0] + change[0], self.treads[1] + change[1]];
+            }
+        }
+        self.treads = speeds;
+        (speeds, limited)
+    }
+}
+
+/// Scales a pair down until neither exceeds `limit`, and says whether it had to.
+fn shrink(pair: &mut [f32; 2], limit: f32) -> bool {
+    let largest = pair[0].abs().max(pair[1].abs());
+    let over = largest > limit * SLACK;
+    if over {
+        *pair = pair.map(|value| value / largest * limit);
+    }
+    over
+}
+
+impl Follower {
+    fn still(position: f32) -> Self {
+        Self { position, velocity: 0.0, wanted: position }
+    }
+
+    fn step(&mut self, joint: &Joint, asked: f32, seconds: f32) -> Limited {
+        let wanted = if asked.is_nan() { self.wanted } else { asked.clamp(joint.min, joint.max) };
+        let mut limited = Limited { range: asked.is_nan(), ..Limited::default() };
+        limited.range |= (asked - wanted).abs() > (joint.max - joint.min) * 1e-5;
+
+        let change = joint.max_acceleration * seconds;
+        let stoppable = |distance: f32| stoppable_speed(distance, change, seconds);
+        let direct = (wanted - self.position) / seconds;
+        // A joint that has fallen behind closes the gap no faster than it could stop doing so;
+        // rushing straight at the target would swing past it.
+        let behind = self.wanted - self.position;
+        let excess = (behind.abs() / seconds - stoppable(behind.abs()) * SLACK).max(0.0);
+        let chase = direct - excess.copysign(behind);
+
+        let reachable = chase.clamp(-joint.max_speed, joint.max_speed);
+        let safe = reachable
+            .clamp(-stoppable(self.position - joint.min), stoppable(joint.max - self.position));
+        let velocity = safe.clamp(self.velocity - change, self.velocity + change);
+
+        let tolerance = joint.max_speed.min(change) * (SLACK - 1.0);
+        if (velocity - direct).abs() <= tolerance {
+            *self = Self { position: wanted, velocity: direct, wanted };
+        } else {
+            limited.speed = direct.abs() > joint.max_speed && velocity.abs() == joint.max_speed;
+            limited.acceleration = !limited.speed;
+            let position = (self.position + velocity * seconds).clamp(joint.min, joint.max);
+            *self = Self { position, velocity, wanted };
+        }
+        limited
+    }
+}
+
+/// The highest speed for this step from which a joint that then sheds `change` of speed each step
+/// stops within `distance`.
+fn stoppable_speed(distance: f32, change: f32, seconds: f32) -> f32 {
+    let reach = distance.max(0.0) / seconds;
+    // n further steps at v - c, v - 2c, ... cover (n + 1) v - c n (n + 1) / 2 with this one.
+    let steps = libm::floorf((libm::sqrtf(1.0 + 8.0 * reach / change) - 1.0) / 2.0);
+    reach / (steps + 1.0) + change * steps / 2.0
+}

@@ -1,0 +1,164 @@
+//! A robot, as data.
+
+use serde::{Deserialize, Serialize};
+
+/// What a robot has and how far and fast it may move. Units are radians, metres and seconds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rig {
+    /// What users call it.
+    pub name: String,
+    /// Its joints. Frames and robot state list them in this order.
+    pub joints: Vec<Joint>,
+    /// Its treads or wheels.
+    pub drive: Option<DriveBase>,
+    /// Where its face is drawn.
+    pub screen: Option<Screen>,
+    /// How many lights it has.
+    pub lights: usize,
+    /// Whether it makes sound.
+    pub speaker: bool,
+}
+
+/// What a joint's position measures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum JointUnit {
+    /// An angle.
+    Radians,
+    /// A distance.
+    Metres,
+}
+
+/// One motor.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Joint {
+    /// What clips call it. `head` and `lift` are the names that Vector's clips use.
+    pub name: String,
+    /// The unit of the other fields.
+    pub unit: JointUnit,
+    /// The low end of its range.
+    pub min: f32,
+    /// The high end of its range.
+    pub max: f32,
+    /// Where it is until something moves it.
+    pub rest: f32,
+    /// Per second.
+    pub max_speed: f32,
+    /// Per second squared.
+    pub max_acceleration: f32,
+    /// The driver does not start a joint at rest for a change smaller than this.
+    pub dead_band: f32,
+}
+
+/// A differential drive.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DriveBase {
+    /// Metres between the treads.
+    pub track_width: f32,
+    /// Of either tread, in metres a second.
+    pub max_speed: f32,
+    /// Of either tread, in metres a second squared; `None` if speeds may change at once.
+    pub max_acceleration: Option<f32>,
+}
+
+/// How a screen's face looks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ScreenStyle {
+    /// Shaded and in colour.
+    Vector,
+    /// One bit a pixel.
+    Cozmo,
+}
+
+/// A display.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Screen {
+    /// In pixels.
+    pub width: u16,
+    /// In pixels.
+    pub height: u16,
+    /// How the face looks on it.
+    pub style: ScreenStyle,
+}
+
+/// Why a rig cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {cause}")]
+pub struct RigError {
+    /// The part of the rig, such as `joint "head"`.
+    pub place: String,
+    /// What is wrong with it.
+    pub cause: String,
+}
+
+impl Rig {
+    /// The most joints that a rig may have.
+    pub const MAX_JOINTS: usize = 248;
+    /// The most lights that a rig may have.
+    pub const MAX_LIGHTS: usize = 128;
+    /// The longest side that a screen may have, in pixels.
+    pub const MAX_SCREEN_SIDE: u16 = 2_048;
+    /// The names of the tracks that are not joints, which no joint may take.
+    pub const RESERVED_NAMES: [&str; 6] = ["body", "face", "sprites", "lights", "audio", "events"];
+
+    /// The position of the joint with this name in [`Rig::joints`].
+    pub fn joint_index(&self, name: &str) -> Option<usize> {
+        self.joints.iter().position(|joint| joint.name == name)
+    }
+
+    /// Checks everything that the streamer and the driver rely on. Call it on any rig that comes
+    /// from a file or from the network.
+    pub fn validate(&self) -> Result<(), RigError> {
+        let fail = |place: &str, cause: String| Err(RigError { place: place.into(), cause });
+        if self.joints.len() > Self::MAX_JOINTS {
+            return fail("joints", format!("there are more than {}", Self::MAX_JOINTS));
+        }
+        for (index, joint) in self.joints.iter().enumerate() {
+            let place = format!("joint {:?}", joint.name);
+            if self.joint_index(&joint.name) != Some(index) {
+                return fail(&place, "two joints have this name".into());
+            }
+            if let Some(cause) = joint.fault() {
+                return fail(&place, cause.into());
+            }
+        }
+        if let Some(drive) = self.drive
+            && ![drive.track_width, drive.max_speed, drive.max_acceleration.unwrap_or(1.0)]
+                .into_iter()
+                .all(is_positive)
+        {
+            return fail("drive", "track width, speed and acceleration must be above 0".into());
+        }
+        let sides = 8..=Self::MAX_SCREEN_SIDE;
+        if self.screen.is_some_and(|s| !sides.contains(&s.width) || !sides.contains(&s.height)) {
+            return fail("screen", format!("each side must be 8 to {} pixels", sides.end()));
+        }
+        if self.lights > Self::MAX_LIGHTS {
+            return fail("lights", format!("there are more than {}", Self::MAX_LIGHTS));
+        }
+        Ok(())
+    }
+}
+
+impl Joint {
+    fn fault(&self) -> Option<&'static str> {
+        if self.name.is_empty() || self.name.len() > 100 || self.name.contains(char::is_control) {
+            Some("a name must be 1 to 100 bytes, with no control characters")
+        } else if Rig::RESERVED_NAMES.contains(&self.name.as_str()) {
+            Some("this name belongs to a track that is not a joint")
+        } else if !is_positive(self.max - self.min) {
+            Some("its range must be two numbers, the lower first")
+        } else if !(self.min..=self.max).contains(&self.rest) {
+            Some("its rest position is outside its range")
+        } else if !is_positive(self.max_speed) || !is_positive(self.max_acceleration) {
+            Some("its speed and acceleration must be above 0")
+        } else if !(0.0..self.max - self.min).contains(&self.dead_band) {
+            Some("its dead band must be 0 or more, and smaller than its range")
+        } else {
+            None
+        }
+    }
+}
+
+fn is_positive(value: f32) -> bool {
+    value.is_finite() && value > 0.0
+}

@@ -1,0 +1,42 @@
+//! What a robot says about itself.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Samples;
+
+/// Where the treads have taken the robot since its driver started.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Odometry {
+    /// Metres, along the first heading.
+    pub x: f32,
+    /// Metres, to the left of it.
+    pub y: f32,
+    /// Radians, anticlockwise, in -π..π.
+    pub heading: f32,
+}
+
+/// One report from the driver.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RobotState {
+    /// When it was measured, on the streamer's timeline: the start of the frame last applied, plus
+    /// the time since.
+    pub at: Samples,
+    /// The measured position of each of the rig's joints.
+    pub joints: Vec<f32>,
+    /// Measured speeds of the left and right treads, in metres a second.
+    pub treads: [f32; 2],
+    /// Its place on the floor.
+    pub odometry: Odometry,
+    /// Whether the motors have power.
+    pub motors_on: bool,
+    /// Whether a hand is on it.
+    pub touched: bool,
+    /// Whether it is off the ground.
+    pub picked_up: bool,
+    /// Whether there is an edge in front of it.
+    pub cliff: bool,
+    /// Whether it is on its charger.
+    pub on_charger: bool,
+    /// Battery voltage, if it has a battery.
+    pub battery_volts: Option<f32>,
+}

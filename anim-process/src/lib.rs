@@ -1,0 +1,1 @@
+//! The animation process: the streamer's thread and the gRPC service.

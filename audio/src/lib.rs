@@ -1,0 +1,1 @@
+//! Voices, sound output and the played-sample clock.

@@ -1,0 +1,1 @@
+//! The robot link: FlatBuffers messages over QUIC, both ends.

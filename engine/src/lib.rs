@@ -1,0 +1,1 @@
+//! Behaviour code's side: the client library and the engine process.

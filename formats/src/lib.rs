@@ -1,0 +1,1 @@
+//! Files to validated clips, groups and rigs; the asset library.

@@ -1,0 +1,1 @@
+//! Bunraku's own rigs, clips, groups, triggers and sounds, embedded.

@@ -1,0 +1,1 @@
+//! The robot driver: play-out, limits, watchdog and back ends.
