@@ -1,0 +1,162 @@
+//! How bright the eyes make each pixel: coverage, times the hot spot, blurred.
+//!
+//! The loops work in 16-bit fixed point on whole groups of [`LANES`] pixels, which the compiler
+//! turns into vector instructions on x86-64 and ARM alike. Rows are padded to allow it.
+
+use std::array::from_fn;
+use std::mem;
+
+use crate::coverage::{Coverage, FULL};
+use crate::eye::Eye;
+use crate::screen::{Area, Screen};
+
+/// Pixels worked on at once.
+pub(crate) const LANES: usize = 8;
+/// The brightness of a fully lit pixel.
+pub(crate) const BRIGHTEST: u16 = 255;
+/// The distance at which the hot spot's light ends.
+const REACH: i16 = 1 << 13;
+
+/// The eyes' brightness, 0 to [`BRIGHTEST`], over the whole screen.
+#[derive(Debug)]
+pub(crate) struct Light {
+    levels: Vec<u16>,
+    stride: usize,
+    /// Everything outside it is dark.
+    pub area: Area,
+    /// Each column's distance from the hot spot.
+    distances: Vec<i16>,
+    /// The coverage of the current row.
+    covered: Vec<i16>,
+    /// The last three rows before blurring, and their sum.
+    shaded: [Vec<u16>; 3],
+    summed: Vec<u16>,
+}
+
+impl Light {
+    pub fn new(screen: &Screen) -> Self {
+        let stride = Coverage::stride_for(screen.width) + LANES;
+        Self {
+            levels: vec![0; stride * screen.height],
+            stride,
+            area: Area::default(),
+            distances: vec![0; stride],
+            covered: vec![0; stride],
+            shaded: from_fn(|_| vec![0; stride]),
+            summed: vec![0; stride],
+        }
+    }
+
+    /// A row of the screen, and at least [`LANES`] pixels of padding that are never shown.
+    pub fn row(&mut self, y: usize) -> &mut [u16] {
+        &mut self.levels[y * self.stride..][..self.stride]
+    }
+
+    /// Adds an eye that is fully lit wherever it covers half a pixel or more.
+    pub fn add_plain(&mut self, coverage: &mut Coverage, area: &Area) {
+        self.area.include(area);
+        self.covered.fill(0);
+        for (changes, y) in coverage.rows().zip(area.rows.start as isize - 1..) {
+            for (covered, change) in self.covered.iter_mut().zip(changes) {
+                *covered = covered.wrapping_add(mem::take(change));
+            }
+            if let Some(y) = usize::try_from(y).ok().filter(|y| area.rows.contains(y)) {
+                let row = &mut self.levels[y * self.stride..][area.columns.clone()];
+                for (level, &covered) in row.iter_mut().zip(&self.covered[1..]) {
+                    *level |= if covered >= FULL as i16 / 2 { BRIGHTEST } else { 0 };
+                }
+            }
+        }
+    }
+
+    /// Adds a shaded eye; where two overlap, the brighter shows.
+    pub fn add_shaded(&mut self, coverage: &mut Coverage, area: &Area, eye: &Eye) {
+        self.area.include(area);
+        let width = Coverage::stride_for(area.columns.len());
+        let spot = eye.hot_spot();
+        let reach = f32::from(REACH);
+        let left = area.columns.start as f32 - 0.5 - spot.centre[0];
+        let top = area.rows.start as f32 - 0.5 - spot.centre[1];
+        for (distance, x) in self.distances[..width].iter_mut().zip(0u16..) {
+            *distance = (reach * spot.across * (left + f32::from(x))) as i16;
+        }
+        self.covered[..width].fill(0);
+        // The blur's last group reads beyond the row.
+        self.summed[width..][..LANES].fill(0);
+        // From the sum of nine pixels of FULL to BRIGHTEST, with four bits to spare.
+        let gain = (eye.lightness() * 65536.0 / 9.0) as u16;
+
+        for (changes, y) in coverage.rows().zip(0u16..) {
+            let down = top + f32::from(y);
+            let row = Row {
+                shift: (reach * spot.shear * down) as i16,
+                peak: (65535.0 * (1.0 - (spot.down * down).powi(2))) as u16,
+            };
+            let y = usize::from(y);
+            row.shade(changes, &mut self.covered, &self.distances, &mut self.shaded[y % 3]);
+            if let Some(y) = y.checked_sub(2) {
+                sum_rows(&self.shaded, &mut self.summed[..width]);
+                let start = (area.rows.start + y) * self.stride + area.columns.start;
+                let lit = area.columns.len().next_multiple_of(LANES);
+                blur(&self.summed, gain, &mut self.levels[start..][..lit]);
+            }
+        }
+    }
+}
+
+/// The hot spot's terms that hold along one row.
+#[derive(Clone, Copy)]
+struct Row {
+    /// Added to each column's distance.
+    shift: i16,
+    /// What is left of the light at no distance, as a share of 65,536.
+    peak: u16,
+}
+
+impl Row {
+    fn shade(self, changes: &mut [i16], covered: &mut [i16], distances: &[i16], out: &mut [u16]) {
+        let inputs = groups_mut(changes).zip(groups_mut(covered)).zip(groups(distances));
+        for (((changes, covered), distances), out) in inputs.zip(groups_mut(out)) {
+            let (changes, above) = (mem::take(changes), *covered);
+            let here: [i16; LANES] = from_fn(|i| above[i].wrapping_add(changes[i]));
+            *covered = here;
+            *out = from_fn(|i| {
+                let distance = distances[i].saturating_add(self.shift).clamp(1 - REACH, REACH - 1);
+                let distance = distance.unsigned_abs() << 3;
+                let left = self.peak.saturating_sub(share(distance, distance));
+                let squared = share(left, left);
+                share(share(squared, squared), here[i].max(0) as u16)
+            });
+        }
+    }
+}
+
+fn sum_rows([a, b, c]: &[Vec<u16>; 3], out: &mut [u16]) {
+    for (((out, a), b), c) in groups_mut(out).zip(groups(a)).zip(groups(b)).zip(groups(c)) {
+        *out = from_fn(|i| a[i].wrapping_add(b[i]).wrapping_add(c[i]));
+    }
+}
+
+fn blur(summed: &[u16], gain: u16, out: &mut [u16]) {
+    let inputs = groups(summed).zip(groups(&summed[1..])).zip(groups(&summed[2..]));
+    for (out, ((a, b), c)) in groups_mut(out).zip(inputs) {
+        let old = *out;
+        *out = from_fn(|i| {
+            let sum = a[i].wrapping_add(b[i]).wrapping_add(c[i]);
+            old[i].max(share(sum, gain) >> 4)
+        });
+    }
+}
+
+/// `a` times `b` 65,536ths.
+fn share(a: u16, b: u16) -> u16 {
+    ((u32::from(a) * u32::from(b)) >> 16) as u16
+}
+
+pub(crate) fn groups<T>(row: &[T]) -> impl Iterator<Item = &[T; LANES]> {
+    row.as_chunks().0.iter()
+}
+
+pub(crate) fn groups_mut<T>(row: &mut [T]) -> impl Iterator<Item = &mut [T; LANES]> {
+    row.as_chunks_mut().0.iter_mut()
+}
