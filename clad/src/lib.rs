@@ -1,1 +1,55 @@
 //! The robot link: FlatBuffers messages over QUIC, both ends.
+//!
+//! The animation process holds a [`Link`] and the driver a [`Listener`]. This crate owns the
+//! protocol and the connection, and speaks the core's types at both ends. When to apply a frame,
+//! and whether it is safe, is left to the driver.
+
+mod datagram;
+mod listener;
+mod pictures;
+mod quic;
+mod sender;
+mod stream;
+#[cfg(test)]
+mod test;
+mod wire;
+
+use std::net::SocketAddr;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use listener::{Incoming, Listener, Peer, Timing};
+pub use pictures::PictureLoader;
+pub use sender::{Link, LinkEvent};
+
+/// The version of the protocol. Both ends must have the same.
+pub const VERSION: u32 = 1;
+
+/// Why an end of the link could not be set up.
+#[derive(Debug, thiserror::Error)]
+pub enum LinkError {
+    /// The address is not on this machine's loopback interface.
+    #[error(
+        "{0} is not a loopback address: the robot link cannot tell who is at the other end, so it \
+         stays on this machine; use 127.0.0.1 or [::1]"
+    )]
+    BeyondLoopback(SocketAddr),
+    /// A driver cannot be reached at port 0.
+    #[error("{0} cannot be a driver's address: give the port that the driver listens on")]
+    NoPort(SocketAddr),
+    /// The socket could not be opened. If the port is in use, another may be free.
+    #[error("cannot listen on UDP {address}: {cause}")]
+    Bind {
+        /// The address asked for.
+        address: SocketAddr,
+        /// What the system said.
+        cause: std::io::Error,
+    },
+    /// The certificate or the ciphers could not be made.
+    #[error("cannot set up encryption for the robot link: {0}")]
+    Tls(String),
+}
+
+/// No update here leaves its data half changed, so a poisoned lock is still good.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

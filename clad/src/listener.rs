@@ -1,0 +1,281 @@
+//! The driver's end.
+
+use std::net::SocketAddr;
+use std::sync::mpsc::{SyncSender, TrySendError};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use bunraku_core::{Frame, Name, Rig, RobotState};
+use bunraku_face::PictureId;
+use quinn::{Connection, Endpoint, RecvStream, SendStream};
+
+use crate::datagram::Joiner;
+use crate::quic::{self, Ended, Ending, GREETING_TIME};
+use crate::stream::{self, MAX_CONTROL, MAX_PICTURE, Outbox};
+use crate::wire::{MAX_PICTURE_IDS, Message};
+use crate::{LinkError, VERSION, lock};
+
+/// Connections at any stage: the sender's, and those on their way to being refused.
+const MAX_CONNECTIONS: usize = 16;
+const STOPPED: &str = "the driver has stopped";
+
+/// When a frame was sent and when it is due, on its sender's monotonic clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Timing {
+    /// When it left.
+    pub sent: Duration,
+    /// When the robot should take it up.
+    pub due: Duration,
+    /// The least time that the journey takes: half the shortest round trip seen.
+    pub transit: Duration,
+}
+
+/// What a driver hears. Everything from one sender comes between its `Connected` and its
+/// `Disconnected`, and times are on that sender's clock.
+#[derive(Debug)]
+pub enum Incoming {
+    /// A sender now holds the robot. It waits for the first [`Peer::report`].
+    Connected(Peer),
+    /// A frame, without its events. Frames may be lost, or overtake each other.
+    Frame(Box<Frame>, Timing),
+    /// A frame's events, which arrive exactly once even if the frame does not.
+    Events {
+        /// When that frame is due.
+        due: Duration,
+        /// In order.
+        names: Vec<Name>,
+    },
+    /// No frame sent so far may move the treads. The same halt may come twice.
+    Halt {
+        /// When it was sent.
+        sent: Duration,
+    },
+    /// Pictures that frames will soon use, in that order.
+    Offer(Vec<PictureId>),
+    /// A picture that was asked for, as an unchecked PNG file.
+    Picture(PictureId, Vec<u8>),
+    /// The sender has gone.
+    Disconnected,
+}
+
+/// The driver's way to answer the sender. No method waits for the network.
+#[derive(Debug)]
+pub struct Peer {
+    outbox: Outbox,
+    identity: Arc<Identity>,
+    reports: u64,
+}
+
+#[derive(Debug)]
+struct Identity {
+    rig_json: String,
+    backend: String,
+}
+
+impl Peer {
+    /// Sends what the robot measured. The first report goes reliably, with the rig.
+    pub fn report(&mut self, state: RobotState) {
+        if self.reports == 0 {
+            let Identity { rig_json, backend } = &*self.identity;
+            let (rig_json, backend) = (rig_json.clone(), backend.clone());
+            self.outbox.control(Message::Welcome { rig_json, backend, state });
+        } else {
+            self.outbox.datagram(&Message::State { sequence: self.reports, state });
+        }
+        self.reports += 1;
+    }
+
+    /// Asks for pictures. Urgent ones are sent before any that are still waiting.
+    pub fn want(&self, mut pictures: Vec<PictureId>, urgent: bool) {
+        pictures.truncate(MAX_PICTURE_IDS);
+        self.outbox.control(Message::Want { pictures, urgent });
+    }
+}
+
+/// Accepts one sender at a time. Dropping it closes the link.
+#[derive(Debug)]
+pub struct Listener {
+    endpoint: Endpoint,
+    address: SocketAddr,
+}
+
+impl Listener {
+    /// Listens in the background, inside a tokio runtime, and puts what arrives in `inbox`.
+    /// While that is full nothing more is read, so only datagrams can be lost.
+    pub fn bind<T: From<Incoming> + Send + 'static>(
+        address: SocketAddr,
+        rig: &Rig,
+        backend: &str,
+        inbox: SyncSender<T>,
+    ) -> Result<Self, LinkError> {
+        let rig_json = serde_json::to_string(rig).expect("a rig is plain data");
+        let endpoint = quic::server(address)?;
+        let address = endpoint.local_addr().map_err(|cause| LinkError::Bind { address, cause })?;
+        let identity = Arc::new(Identity { rig_json, backend: backend.into() });
+        let door =
+            Arc::new(Door { identity, inbox, holder: <_>::default(), refused: <_>::default() });
+        tokio::spawn(door.run(endpoint.clone()));
+        Ok(Self { endpoint, address })
+    }
+
+    /// Where it listens, with the port that was chosen if 0 was asked for.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Tells the sender that the driver has stopped.
+    pub async fn close(self) {
+        quic::shut(&self.endpoint, STOPPED).await;
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        self.endpoint.close(0u32.into(), STOPPED.as_bytes());
+    }
+}
+
+/// The background tasks' shared part.
+struct Door<T> {
+    identity: Arc<Identity>,
+    inbox: SyncSender<T>,
+    holder: Mutex<Option<SocketAddr>>,
+    /// Senders whose refusal has been logged since the robot last changed hands.
+    refused: Mutex<Vec<SocketAddr>>,
+}
+
+impl<T: From<Incoming> + Send + 'static> Door<T> {
+    async fn run(self: Arc<Self>, endpoint: Endpoint) {
+        while let Some(incoming) = endpoint.accept().await {
+            if endpoint.open_connections() >= MAX_CONNECTIONS {
+                incoming.refuse();
+                continue;
+            }
+            let door = Arc::clone(&self);
+            tokio::spawn(async move {
+                if let Ok(Ok(connection)) = tokio::time::timeout(GREETING_TIME, incoming).await {
+                    door.serve(connection).await;
+                }
+            });
+        }
+    }
+
+    async fn serve(&self, connection: Connection) {
+        let sender = connection.remote_address();
+        let Ok(Ok((send, mut receive))) =
+            tokio::time::timeout(GREETING_TIME, connection.accept_bi()).await
+        else {
+            return Ending::broken("the sender did not say hello").close(&connection);
+        };
+        if let Err(refusal) = self.admit(sender, &mut receive).await {
+            refusal.close(&connection);
+            let mut refused = lock(&self.refused);
+            if refused.len() < MAX_CONNECTIONS && !refused.contains(&sender) {
+                refused.push(sender);
+                tracing::warn!("refused the sender at {sender}: {}", refusal.0);
+            }
+            return;
+        }
+        tracing::info!("the sender at {sender} holds the robot");
+        let Err(ending) = self.converse(&connection, send, &mut receive).await;
+        ending.close(&connection);
+        let _ = self.deliver(Incoming::Disconnected).await;
+        lock(&self.refused).clear();
+        *lock(&self.holder) = None;
+        tracing::info!("the sender at {sender} has gone: {}", ending.0);
+    }
+
+    /// Reads the hello, and takes the robot for `sender` if it is free.
+    async fn admit(&self, sender: SocketAddr, control: &mut RecvStream) -> Result<(), Ending> {
+        let hello = tokio::time::timeout(GREETING_TIME, stream::read(control, MAX_CONTROL)).await;
+        let Ok(Some(Message::Hello { version })) = hello.map(Result::ok) else {
+            return Err(Ending::broken("the sender did not say hello"));
+        };
+        if version != VERSION {
+            return Err(Ending(format!(
+                "the sender speaks version {version} of the robot link and the driver version \
+                 {VERSION}; run the same release of Bunraku at both ends"
+            )));
+        }
+        match &mut *lock(&self.holder) {
+            Some(holder) => Err(Ending(format!("another sender, at {holder}, holds the robot"))),
+            free => {
+                *free = Some(sender);
+                Ok(())
+            }
+        }
+    }
+
+    async fn converse(
+        &self,
+        connection: &Connection,
+        send: SendStream,
+        receive: &mut RecvStream,
+    ) -> Ended {
+        let (outbox, writer) = Outbox::new(connection.clone(), send);
+        let peer = Peer { outbox, identity: Arc::clone(&self.identity), reports: 0 };
+        self.deliver(Incoming::Connected(peer)).await?;
+        tokio::select! {
+            // Control first, so that events that arrive with their frame are there before it.
+            biased;
+            ended = self.read_control(receive) => ended,
+            ended = self.read_datagrams(connection) => ended,
+            ended = writer => ended,
+            ended = self.read_pictures(connection) => ended,
+        }
+    }
+
+    async fn read_datagrams(&self, connection: &Connection) -> Ended {
+        let mut joiner = Joiner::default();
+        loop {
+            let incoming = match joiner.push(&connection.read_datagram().await?) {
+                Some(Message::Frame { frame, sent, due }) => {
+                    Incoming::Frame(frame, Timing { sent, due, transit: connection.min_rtt() / 2 })
+                }
+                Some(Message::Halt { sent }) => Incoming::Halt { sent },
+                _ => continue,
+            };
+            self.deliver(incoming).await?;
+        }
+    }
+
+    async fn read_control(&self, stream: &mut RecvStream) -> Ended {
+        loop {
+            let incoming = match stream::read(stream, MAX_CONTROL).await? {
+                Message::Events { due, names } => Incoming::Events { due, names },
+                Message::Halt { sent } => Incoming::Halt { sent },
+                Message::Offer(pictures) if pictures.is_empty() => continue,
+                Message::Offer(pictures) => Incoming::Offer(pictures),
+                _ => return Err(Ending::broken("unexpected message on the control stream")),
+            };
+            self.deliver(incoming).await?;
+        }
+    }
+
+    async fn read_pictures(&self, connection: &Connection) -> Ended {
+        /// Room for the message around a picture.
+        const WRAPPING: usize = 256;
+
+        let mut stream = connection.accept_uni().await?;
+        loop {
+            let message = stream::read(&mut stream, MAX_PICTURE + WRAPPING).await?;
+            let Message::Picture { id, png } = message else {
+                return Err(Ending::broken("unexpected message on the picture stream"));
+            };
+            self.deliver(Incoming::Picture(id, png)).await?;
+        }
+    }
+
+    async fn deliver(&self, incoming: Incoming) -> Result<(), Ending> {
+        let mut item = T::from(incoming);
+        loop {
+            item = match self.inbox.try_send(item) {
+                Ok(()) => return Ok(()),
+                Err(TrySendError::Full(item)) => item,
+                Err(TrySendError::Disconnected(_)) => return Err(Ending(STOPPED.into())),
+            };
+            // The inbox is read by a plain thread, which has no way to wake this task.
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+    }
+}

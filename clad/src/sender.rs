@@ -1,0 +1,257 @@
+//! The animation process's end.
+
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use bunraku_core::{Frame, Rig, RobotState};
+use bunraku_face::PictureId;
+use quinn::{Connection, Endpoint, RecvStream, SendStream};
+use tokio::task::AbortHandle;
+
+use crate::datagram::Joiner;
+use crate::pictures::{Orders, PictureLoader};
+use crate::quic::{self, Ended, Ending, GREETING_TIME};
+use crate::stream::{self, MAX_CONTROL, Outbox};
+use crate::wire::{MAX_EVENTS, MAX_PICTURE_IDS, Message};
+use crate::{LinkError, VERSION, lock};
+
+/// The pause between attempts to connect.
+const RETRY: Duration = Duration::from_millis(150);
+const CLOSED: &str = "the sender closed the link";
+
+/// What a sender hears from its link.
+#[derive(Clone, Debug, PartialEq)]
+pub enum LinkEvent {
+    /// A driver has accepted this sender. A [`LinkEvent::State`] follows at once.
+    Connected {
+        /// The robot, already validated.
+        rig: Rig,
+        /// The name of the driver's back end.
+        backend: String,
+    },
+    /// What the robot measured. It has the rig's number of joints, and every number is finite.
+    State(RobotState),
+    /// The connection ended or could not be made. This comes again only if the reason changes.
+    Disconnected {
+        /// Why, in words for the user.
+        reason: String,
+    },
+}
+
+/// Sends frames to one driver. Dropping the last clone closes it.
+#[derive(Clone)]
+pub struct Link(Arc<Inner>);
+
+struct Inner {
+    endpoint: Endpoint,
+    task: AbortHandle,
+    /// The zero of the times that go on the wire.
+    epoch: Instant,
+    shared: Arc<Mutex<Shared>>,
+}
+
+#[derive(Default)]
+struct Shared {
+    /// Present while connected.
+    outbox: Option<Outbox>,
+    /// The latest prefetch, which a driver that turns up in mid-clip is offered too.
+    offered: Vec<PictureId>,
+}
+
+impl Link {
+    /// Returns at once, then connects and reconnects in the background until it is closed.
+    ///
+    /// Call it inside a tokio runtime. `on_event` runs on that runtime and must not block.
+    pub fn connect(
+        address: SocketAddr,
+        pictures: PictureLoader,
+        on_event: impl Fn(LinkEvent) + Send + Sync + 'static,
+    ) -> Result<Self, LinkError> {
+        let endpoint = quic::client(address)?;
+        let shared = Arc::default();
+        let dialler = Dialler {
+            endpoint: endpoint.clone(),
+            address,
+            pictures,
+            on_event: Box::new(on_event),
+            shared: Arc::clone(&shared),
+        };
+        let task = tokio::spawn(dialler.run()).abort_handle();
+        Ok(Self(Arc::new(Inner { endpoint, task, epoch: Instant::now(), shared })))
+    }
+
+    /// Sends a frame for the driver to apply at `due`; it is dropped while there is no connection.
+    /// Any thread may call this, and it never waits for the network.
+    pub fn send_frame(&self, frame: &Frame, due: Instant) {
+        let Some(outbox) = self.outbox() else { return };
+        let due = due.saturating_duration_since(self.0.epoch);
+        for names in frame.events.chunks(MAX_EVENTS) {
+            outbox.control(Message::Events { due, names: names.to_vec() });
+        }
+        let frame = Box::new(frame.clone());
+        outbox.datagram(&Message::Frame { frame, sent: self.0.epoch.elapsed(), due });
+    }
+
+    /// Has the driver fetch those of these pictures that it lacks, in this order.
+    pub fn prefetch(&self, mut pictures: Vec<PictureId>) {
+        if pictures.is_empty() {
+            return;
+        }
+        pictures.truncate(MAX_PICTURE_IDS);
+        lock(&self.0.shared).offered.clone_from(&pictures);
+        if let Some(outbox) = self.outbox() {
+            outbox.control(Message::Offer(pictures));
+        }
+    }
+
+    /// Stops the treads now, and in every frame sent so far. Later frames may drive again.
+    pub fn halt(&self) {
+        if let Some(outbox) = self.outbox() {
+            // The datagram waits behind nothing, and the stream cannot lose it.
+            let halt = Message::Halt { sent: self.0.epoch.elapsed() };
+            outbox.datagram(&halt);
+            outbox.control(halt);
+        }
+    }
+
+    /// Tells the driver, which stops the robot at once, and ends the link for every clone.
+    pub async fn close(&self) {
+        self.0.close();
+        quic::shut(&self.0.endpoint, CLOSED).await;
+    }
+
+    fn outbox(&self) -> Option<Outbox> {
+        lock(&self.0.shared).outbox.clone()
+    }
+}
+
+impl Inner {
+    fn close(&self) {
+        // Before the task goes, or its streams would end first and the driver miss the reason.
+        self.endpoint.close(0u32.into(), CLOSED.as_bytes());
+        self.task.abort();
+        lock(&self.shared).outbox = None;
+    }
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+/// The background task.
+struct Dialler {
+    endpoint: Endpoint,
+    address: SocketAddr,
+    pictures: PictureLoader,
+    on_event: Box<dyn Fn(LinkEvent) + Send + Sync>,
+    shared: Arc<Mutex<Shared>>,
+}
+
+/// A connection on which the driver has said welcome.
+struct Greeted {
+    control: (SendStream, RecvStream),
+    rig: Rig,
+    backend: String,
+    state: RobotState,
+}
+
+impl Dialler {
+    async fn run(self) {
+        let mut reported = None;
+        // This fails only once the endpoint has stopped.
+        while let Ok(connecting) = self.endpoint.connect(self.address, quic::NAME) {
+            let ending = match connecting.await {
+                Ok(connection) => {
+                    let greeting = tokio::time::timeout(GREETING_TIME, greet(&connection)).await;
+                    let ending = match greeting {
+                        Ok(Ok(greeted)) => {
+                            reported = None;
+                            self.converse(&connection, greeted).await
+                        }
+                        Ok(Err(ending)) => ending,
+                        Err(_) => Ending::broken("the driver did not say welcome"),
+                    };
+                    ending.close(&connection);
+                    ending
+                }
+                Err(error) => error.into(),
+            };
+            if reported.as_ref() != Some(&ending) {
+                tracing::warn!("no robot driver at {}: {}; still trying", self.address, ending.0);
+                (self.on_event)(LinkEvent::Disconnected { reason: ending.0.clone() });
+                reported = Some(ending);
+            }
+            tokio::time::sleep(RETRY).await;
+        }
+    }
+
+    async fn converse(&self, connection: &Connection, greeted: Greeted) -> Ending {
+        let Greeted { control: (send, mut receive), rig, backend, state } = greeted;
+        let (outbox, writer) = Outbox::new(connection.clone(), send);
+        {
+            let mut shared = lock(&self.shared);
+            outbox.control(Message::Offer(shared.offered.clone()));
+            shared.outbox = Some(outbox);
+        }
+        tracing::info!(rig = ?rig.name, backend, "connected to the robot driver at {}", self.address);
+        let joints = rig.joints.len();
+        (self.on_event)(LinkEvent::Connected { rig, backend });
+        (self.on_event)(LinkEvent::State(state));
+
+        let orders = Orders::default();
+        let Err(ending) = tokio::select! {
+            ended = writer => ended,
+            ended = self.read_states(connection, joints) => ended,
+            ended = read_control(&mut receive, &orders) => ended,
+            ended = orders.serve(connection, &self.pictures) => ended,
+        };
+        lock(&self.shared).outbox = None;
+        ending
+    }
+
+    async fn read_states(&self, connection: &Connection, joints: usize) -> Ended {
+        let mut joiner = Joiner::default();
+        let mut newest = 0;
+        loop {
+            let message = joiner.push(&connection.read_datagram().await?);
+            if let Some(Message::State { sequence, state }) = message
+                && sequence > newest
+                && state.joints.len() == joints
+            {
+                newest = sequence;
+                (self.on_event)(LinkEvent::State(state));
+            }
+        }
+    }
+}
+
+async fn greet(connection: &Connection) -> Result<Greeted, Ending> {
+    let (mut send, mut receive) = connection.open_bi().await?;
+    stream::write(&mut send, &Message::Hello { version: VERSION }).await?;
+    let Message::Welcome { rig_json, backend, state } =
+        stream::read(&mut receive, MAX_CONTROL).await?
+    else {
+        return Err(Ending::broken("the first message must be a welcome"));
+    };
+    let unusable = |cause: String| {
+        Ending(quic::printable(&format!("the driver's rig cannot be used: {cause}")))
+    };
+    let rig: Rig = serde_json::from_str(&rig_json).map_err(|e| unusable(e.to_string()))?;
+    rig.validate().map_err(|e| unusable(e.to_string()))?;
+    if state.joints.len() != rig.joints.len() {
+        return Err(unusable("its pose has another number of joints".into()));
+    }
+    Ok(Greeted { control: (send, receive), rig, backend: quic::printable(&backend), state })
+}
+
+async fn read_control(stream: &mut RecvStream, orders: &Orders) -> Ended {
+    loop {
+        match stream::read(stream, MAX_CONTROL).await? {
+            Message::Want { pictures, urgent } => orders.add(pictures, urgent),
+            _ => return Err(Ending::broken("unexpected message on the control stream")),
+        }
+    }
+}

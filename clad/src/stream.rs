@@ -1,0 +1,75 @@
+//! Messages on reliable streams, each after its length as four little-endian bytes.
+
+use quinn::{Connection, ReadError, ReadExactError, RecvStream, SendStream, WriteError};
+use tokio::sync::mpsc;
+
+use crate::quic::{Ended, Ending};
+use crate::wire::Message;
+
+/// The largest message on the control stream, in bytes.
+pub(crate) const MAX_CONTROL: usize = 256 << 10;
+/// The largest PNG file that travels, in bytes.
+pub(crate) const MAX_PICTURE: usize = 4 << 20;
+/// Control messages that may wait to be written.
+const MAX_WAITING: usize = 1_024;
+
+pub(crate) async fn write(stream: &mut SendStream, message: &Message) -> Result<(), Ending> {
+    let bytes = message.encode();
+    let mut chunks = [(bytes.len() as u32).to_le_bytes().to_vec().into(), bytes.into()];
+    stream.write_all_chunks(&mut chunks).await.map_err(|error| match error {
+        WriteError::ConnectionLost(error) => error.into(),
+        other => Ending::broken(other),
+    })
+}
+
+/// Not safe to cancel, unless the stream is then given up.
+pub(crate) async fn read(stream: &mut RecvStream, limit: usize) -> Result<Message, Ending> {
+    let ending = |error| match error {
+        ReadExactError::ReadError(ReadError::ConnectionLost(error)) => error.into(),
+        other => Ending::broken(other),
+    };
+    let mut length = [0; 4];
+    stream.read_exact(&mut length).await.map_err(ending)?;
+    let length = u32::from_le_bytes(length) as usize;
+    if length > limit {
+        return Err(Ending::broken(format!("a message has {length} bytes; the limit is {limit}")));
+    }
+    let mut bytes = vec![0; length];
+    stream.read_exact(&mut bytes).await.map_err(ending)?;
+    Message::decode(&bytes).map_err(Ending::broken)
+}
+
+/// Lets any thread send on a connection without waiting.
+#[derive(Clone, Debug)]
+pub(crate) struct Outbox {
+    connection: Connection,
+    control: mpsc::Sender<Message>,
+}
+
+impl Outbox {
+    /// The outbox, and the work of writing its control messages to `stream`.
+    pub(crate) fn new(
+        connection: Connection,
+        mut stream: SendStream,
+    ) -> (Self, impl Future<Output = Ended>) {
+        let (control, mut waiting) = mpsc::channel(MAX_WAITING);
+        let writer = async move {
+            while let Some(message) = waiting.recv().await {
+                write(&mut stream, &message).await?;
+            }
+            std::future::pending().await
+        };
+        (Self { connection, control }, writer)
+    }
+
+    /// A full queue ends the connection, since a control message must not vanish unnoticed.
+    pub(crate) fn control(&self, message: Message) {
+        if let Err(mpsc::error::TrySendError::Full(_)) = self.control.try_send(message) {
+            Ending::broken("control messages are not being read").close(&self.connection);
+        }
+    }
+
+    pub(crate) fn datagram(&self, message: &Message) {
+        crate::datagram::send(&self.connection, message);
+    }
+}

@@ -1,0 +1,57 @@
+//! The link's messages, and their bytes. Generated types go no further than this module.
+
+mod decode;
+mod encode;
+// flatc's accessors are `unsafe` inside, and sound once the buffer has been verified.
+#[allow(unsafe_code, unsafe_op_in_unsafe_fn, warnings, clippy::all, clippy::pedantic)]
+#[rustfmt::skip]
+mod link_generated;
+#[cfg(test)]
+pub(crate) mod test;
+
+use std::time::Duration;
+
+use bunraku_core::{Frame, Name, RobotState};
+use bunraku_face::PictureId;
+
+/// The longest clip or event name that travels, in bytes. A longer one is cut short.
+pub(crate) const MAX_NAME: usize = 256;
+/// The most events in one message; a frame with more takes several.
+pub(crate) const MAX_EVENTS: usize = 64;
+/// The most pictures in one offer or request.
+pub(crate) const MAX_PICTURE_IDS: usize = 8_192;
+
+/// One message. `schema/link.fbs` says what each means.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Message {
+    Hello { version: u32 },
+    Welcome { rig_json: String, backend: String, state: RobotState },
+    Frame { frame: Box<Frame>, sent: Duration, due: Duration },
+    State { sequence: u64, state: RobotState },
+    Part(Part),
+    Events { due: Duration, names: Vec<Name> },
+    Halt { sent: Duration },
+    Offer(Vec<PictureId>),
+    Want { pictures: Vec<PictureId>, urgent: bool },
+    Picture { id: PictureId, png: Vec<u8> },
+}
+
+/// A piece of a message that is too large for one datagram.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Part {
+    pub whole: u32,
+    pub index: u8,
+    pub count: u8,
+    pub bytes: Vec<u8>,
+}
+
+/// Why bytes are not a message.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Malformed {
+    #[error("it is not a message of the robot link")]
+    Foreign,
+    #[error("{0}")]
+    Unverified(#[from] flatbuffers::InvalidFlatbuffer),
+    #[error("its field `{0}` is out of bounds")]
+    Field(&'static str),
+}

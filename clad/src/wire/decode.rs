@@ -1,0 +1,166 @@
+//! Bytes to messages: the buffer is verified first, then every length is checked.
+
+use std::time::Duration;
+
+use bunraku_core::{
+    Drive, Frame, Goal, JointTarget, Name, Odometry, Rgb, Rig, RobotState, Samples,
+};
+use bunraku_face::{Colour, Face, Glitch, PictureId, Placement, Scene};
+use flatbuffers::{Vector, VerifierOptions};
+
+use super::link_generated as fb;
+use super::{MAX_EVENTS, MAX_NAME, MAX_PICTURE_IDS, Malformed, Message, Part};
+
+/// The root offset and the file identifier.
+const HEADER: usize = 8;
+
+impl Message {
+    pub(crate) fn decode(bytes: &[u8]) -> Result<Self, Malformed> {
+        if bytes.len() < HEADER || !fb::message_buffer_has_identifier(bytes) {
+            return Err(Malformed::Foreign);
+        }
+        // Offsets can point at the same data many times, so the expanded size has a limit too.
+        let options = VerifierOptions {
+            max_depth: 8,
+            max_tables: 16,
+            max_apparent_size: bytes.len() * 4 + 1_024,
+            ..VerifierOptions::default()
+        };
+        let message = fb::root_as_message_with_opts(&options, bytes)?;
+        Ok(if let Some(table) = message.body_as_frame() {
+            Self::Frame {
+                frame: Box::new(frame(table)?),
+                sent: Duration::from_nanos(table.sent_ns()),
+                due: Duration::from_nanos(table.due_ns()),
+            }
+        } else if let Some(table) = message.body_as_state() {
+            Self::State { sequence: table.sequence(), state: state(table)? }
+        } else if let Some(table) = message.body_as_part() {
+            check(table.index() < table.count(), "index")?;
+            Self::Part(Part {
+                whole: table.whole(),
+                index: table.index(),
+                count: table.count(),
+                bytes: table.bytes().bytes().to_vec(),
+            })
+        } else if let Some(table) = message.body_as_events() {
+            check(table.names().len() <= MAX_EVENTS, "names")?;
+            let names = table.names().iter().map(name).collect::<Result<_, _>>()?;
+            Self::Events { due: Duration::from_nanos(table.due_ns()), names }
+        } else if let Some(table) = message.body_as_halt() {
+            Self::Halt { sent: Duration::from_nanos(table.sent_ns()) }
+        } else if let Some(table) = message.body_as_offer() {
+            Self::Offer(ids(table.pictures())?)
+        } else if let Some(table) = message.body_as_want() {
+            Self::Want { pictures: ids(table.pictures())?, urgent: table.urgent() }
+        } else if let Some(table) = message.body_as_picture() {
+            Self::Picture { id: PictureId(table.id()), png: table.png().bytes().to_vec() }
+        } else if let Some(table) = message.body_as_hello() {
+            Self::Hello { version: table.version() }
+        } else if let Some(table) = message.body_as_welcome() {
+            Self::Welcome {
+                rig_json: table.rig_json().into(),
+                backend: table.backend().into(),
+                state: state(table.state())?,
+            }
+        } else {
+            return Err(Malformed::Field("body"));
+        })
+    }
+}
+
+fn frame(table: fb::Frame) -> Result<Frame, Malformed> {
+    check(table.joints().len() <= Rig::MAX_JOINTS, "joints")?;
+    let joints = table.joints().iter().map(|joint| JointTarget {
+        position: joint.position(),
+        velocity: joint.velocity(),
+        goal: (joint.goal_left_samples() >= 0).then(|| Goal {
+            position: joint.goal(),
+            time_left: Samples(joint.goal_left_samples().into()),
+        }),
+    });
+    let (lights, rest) = table.lights().bytes().as_chunks::<3>();
+    check(lights.len() <= Rig::MAX_LIGHTS && rest.is_empty(), "lights")?;
+    Ok(Frame {
+        number: table.number(),
+        start: moment(table.start_samples(), "start_samples")?,
+        clip: table.clip().map(name).transpose()?,
+        joints: joints.collect(),
+        drive: Drive {
+            left: table.left(),
+            right: table.right(),
+            valid_for: Samples(table.valid_for_samples().into()),
+        },
+        lights: lights.iter().copied().map(Rgb).collect(),
+        scene: scene(table)?,
+        events: Vec::new(),
+    })
+}
+
+fn scene(table: fb::Frame) -> Result<Scene, Malformed> {
+    check(table.sprites().len() <= Scene::MAX_SPRITES, "sprites")?;
+    let sprites = table.sprites().iter().map(|sprite| Placement {
+        picture: PictureId(sprite.picture()),
+        x: sprite.x(),
+        y: sprite.y(),
+        depth: sprite.depth(),
+        eye_colour: sprite.eye_colour(),
+    });
+    let glitch = table.glitch().map(|glitch| {
+        floats::<8>(glitch.points(), "points").map(|values| Glitch {
+            points: std::array::from_fn(|i| (values[2 * i], values[2 * i + 1])),
+            seed: glitch.seed(),
+        })
+    });
+    Ok(Scene {
+        face: Face(floats(table.face(), "face")?),
+        eyes_hidden: table.eyes_hidden(),
+        colour: Colour { hue: table.hue(), saturation: table.saturation() },
+        glitch: glitch.transpose()?,
+        sprites: sprites.collect(),
+    })
+}
+
+fn state(table: fb::State) -> Result<RobotState, Malformed> {
+    let joints = table.joints();
+    check(joints.len() <= Rig::MAX_JOINTS && joints.iter().all(f32::is_finite), "joints")?;
+    let finite = |value: f32, field| check(value.is_finite(), field).map(|()| value);
+    Ok(RobotState {
+        at: moment(table.at_samples(), "at_samples")?,
+        joints: joints.iter().collect(),
+        treads: [finite(table.left(), "left")?, finite(table.right(), "right")?],
+        odometry: Odometry {
+            x: finite(table.x(), "x")?,
+            y: finite(table.y(), "y")?,
+            heading: finite(table.heading(), "heading")?,
+        },
+        motors_on: table.motors_on(),
+        touched: table.touched(),
+        picked_up: table.picked_up(),
+        cliff: table.cliff(),
+        on_charger: table.on_charger(),
+        battery_volts: table.battery_volts().filter(|volts| volts.is_finite()),
+    })
+}
+
+fn floats<const N: usize>(values: Vector<f32>, field: &'static str) -> Result<[f32; N], Malformed> {
+    check(values.len() == N, field).map(|()| std::array::from_fn(|i| values.get(i)))
+}
+
+fn ids(pictures: Vector<u64>) -> Result<Vec<PictureId>, Malformed> {
+    check(pictures.len() <= MAX_PICTURE_IDS, "pictures")?;
+    Ok(pictures.iter().map(PictureId).collect())
+}
+
+fn name(text: &str) -> Result<Name, Malformed> {
+    check(text.len() <= MAX_NAME, "name").map(|()| text.into())
+}
+
+/// Within some thousands of years of zero, so that no sum of times overflows.
+fn moment(samples: i64, field: &'static str) -> Result<Samples, Malformed> {
+    check(samples.unsigned_abs() < 1 << 53, field).map(|()| Samples(samples))
+}
+
+fn check(holds: bool, field: &'static str) -> Result<(), Malformed> {
+    if holds { Ok(()) } else { Err(Malformed::Field(field)) }
+}

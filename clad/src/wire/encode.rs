@@ -1,0 +1,156 @@
+//! Messages to bytes.
+
+use std::time::Duration;
+
+use bunraku_core::{Frame, RobotState, Samples};
+use bunraku_face::PictureId;
+use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, Vector, WIPOffset};
+
+use super::link_generated as fb;
+use super::{MAX_NAME, Message};
+
+impl Message {
+    /// A frame's events are left out: they travel in a message of their own.
+    pub(crate) fn encode(&self) -> Vec<u8> {
+        let mut builder = FlatBufferBuilder::with_capacity(1_024);
+        let (body_type, body) = self.body(&mut builder);
+        let args = fb::MessageArgs { body_type, body: Some(body) };
+        let message = fb::Message::create(&mut builder, &args);
+        fb::finish_message_buffer(&mut builder, message);
+        builder.finished_data().to_vec()
+    }
+
+    fn body(&self, b: &mut FlatBufferBuilder) -> (fb::Body, WIPOffset<UnionWIPOffset>) {
+        match self {
+            Self::Hello { version } => {
+                let args = fb::HelloArgs { version: *version };
+                (fb::Body::Hello, fb::Hello::create(b, &args).as_union_value())
+            }
+            Self::Welcome { rig_json, backend, state } => {
+                let args = fb::WelcomeArgs {
+                    rig_json: Some(b.create_string(rig_json)),
+                    backend: Some(b.create_string(backend)),
+                    state: Some(state_table(b, 0, state)),
+                };
+                (fb::Body::Welcome, fb::Welcome::create(b, &args).as_union_value())
+            }
+            Self::Frame { frame, sent, due } => {
+                (fb::Body::Frame, frame_table(b, frame, *sent, *due).as_union_value())
+            }
+            Self::State { sequence, state } => {
+                (fb::Body::State, state_table(b, *sequence, state).as_union_value())
+            }
+            Self::Part(part) => {
+                let args = fb::PartArgs {
+                    whole: part.whole,
+                    index: part.index,
+                    count: part.count,
+                    bytes: Some(b.create_vector(&part.bytes)),
+                };
+                (fb::Body::Part, fb::Part::create(b, &args).as_union_value())
+            }
+            Self::Events { due, names } => {
+                let names: Vec<_> = names.iter().map(|name| b.create_string(cut(name))).collect();
+                let names = Some(b.create_vector(&names));
+                let args = fb::EventsArgs { due_ns: nanos(*due), names };
+                (fb::Body::Events, fb::Events::create(b, &args).as_union_value())
+            }
+            Self::Halt { sent } => {
+                let args = fb::HaltArgs { sent_ns: nanos(*sent) };
+                (fb::Body::Halt, fb::Halt::create(b, &args).as_union_value())
+            }
+            Self::Offer(pictures) => {
+                let args = fb::OfferArgs { pictures: Some(ids(b, pictures)) };
+                (fb::Body::Offer, fb::Offer::create(b, &args).as_union_value())
+            }
+            Self::Want { pictures, urgent } => {
+                let args = fb::WantArgs { pictures: Some(ids(b, pictures)), urgent: *urgent };
+                (fb::Body::Want, fb::Want::create(b, &args).as_union_value())
+            }
+            Self::Picture { id, png } => {
+                let args = fb::PictureArgs { id: id.0, png: Some(b.create_vector(png)) };
+                (fb::Body::Picture, fb::Picture::create(b, &args).as_union_value())
+            }
+        }
+    }
+}
+
+fn frame_table<'a>(
+    b: &mut FlatBufferBuilder<'a>,
+    frame: &Frame,
+    sent: Duration,
+    due: Duration,
+) -> WIPOffset<fb::Frame<'a>> {
+    let scene = &frame.scene;
+    let joints = frame.joints.iter().map(|joint| {
+        let (goal, left) = joint.goal.map_or((0.0, -1), |g| (g.position, span(g.time_left)));
+        fb::Joint::new(joint.position, joint.velocity, goal, left)
+    });
+    let sprites =
+        scene.sprites.iter().map(|s| fb::Sprite::new(s.picture.0, s.x, s.y, s.depth, s.eye_colour));
+    let lights: Vec<u8> = frame.lights.iter().flat_map(|light| light.0).collect();
+    let glitch = scene.glitch.map(|glitch| {
+        let points = Some(b.create_vector(glitch.points.map(<[f32; 2]>::from).as_flattened()));
+        fb::Glitch::create(b, &fb::GlitchArgs { points, seed: glitch.seed })
+    });
+    let args = fb::FrameArgs {
+        number: frame.number,
+        start_samples: frame.start.0,
+        sent_ns: nanos(sent),
+        due_ns: nanos(due),
+        clip: frame.clip.as_deref().map(|name| b.create_string(cut(name))),
+        joints: Some(b.create_vector_from_iter(joints)),
+        left: frame.drive.left,
+        right: frame.drive.right,
+        valid_for_samples: span(frame.drive.valid_for),
+        lights: Some(b.create_vector(&lights)),
+        face: Some(b.create_vector(&scene.face.0)),
+        eyes_hidden: scene.eyes_hidden,
+        hue: scene.colour.hue,
+        saturation: scene.colour.saturation,
+        glitch,
+        sprites: Some(b.create_vector_from_iter(sprites)),
+    };
+    fb::Frame::create(b, &args)
+}
+
+fn state_table<'a>(
+    b: &mut FlatBufferBuilder<'a>,
+    sequence: u64,
+    state: &RobotState,
+) -> WIPOffset<fb::State<'a>> {
+    let args = fb::StateArgs {
+        sequence,
+        at_samples: state.at.0,
+        joints: Some(b.create_vector(&state.joints)),
+        left: state.treads[0],
+        right: state.treads[1],
+        x: state.odometry.x,
+        y: state.odometry.y,
+        heading: state.odometry.heading,
+        motors_on: state.motors_on,
+        touched: state.touched,
+        picked_up: state.picked_up,
+        cliff: state.cliff,
+        on_charger: state.on_charger,
+        battery_volts: state.battery_volts,
+    };
+    fb::State::create(b, &args)
+}
+
+fn ids<'a>(b: &mut FlatBufferBuilder<'a>, pictures: &[PictureId]) -> WIPOffset<Vector<'a, u64>> {
+    b.create_vector_from_iter(pictures.iter().map(|id| id.0))
+}
+
+fn cut(name: &str) -> &str {
+    &name[..name.floor_char_boundary(MAX_NAME)]
+}
+
+/// Saturates at twelve hours.
+fn span(samples: Samples) -> i32 {
+    i32::try_from(samples.0.max(0)).unwrap_or(i32::MAX)
+}
+
+fn nanos(time: Duration) -> u64 {
+    u64::try_from(time.as_nanos()).unwrap_or(u64::MAX)
+}
