@@ -1,0 +1,122 @@
+//! The default output device, through cpal.
+
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use bunraku_core::Samples;
+use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
+use cpal::{
+    BufferSize, Device, Error, ErrorKind, FromSample, OutputCallbackInfo, SampleFormat,
+    SizedSample, Stream, StreamConfig, SupportedBufferSize, SupportedStreamConfig,
+};
+
+use crate::link::{Handle, link};
+use crate::resampler::RATES;
+
+/// How long cpal may wait for the device before it looks at its state.
+const TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Opens the default device and starts it, silent. The stream plays until it is dropped.
+pub(crate) fn open() -> Result<(Stream, Handle), String> {
+    // ALSA writes several lines to standard error at each failure. This diverts them, on this thread
+    // alone, to a buffer that the next try replaces.
+    #[cfg(target_os = "linux")]
+    let chatter = alsa::Output::local_error_handler();
+    let opened = open_default().map_err(|error| {
+        format!("cannot open the default output ({})", error.to_string().trim_end_matches('.'))
+    });
+    #[cfg(target_os = "linux")]
+    if let (Err(_), Ok(chatter)) = (&opened, chatter) {
+        let chatter = chatter.borrow().to_string();
+        tracing::trace!(chatter, "ALSA's account of the failure");
+    }
+    opened
+}
+
+fn open_default() -> Result<(Stream, Handle), Error> {
+    let device =
+        cpal::default_host().default_output_device().ok_or(ErrorKind::DeviceNotAvailable)?;
+    let chosen = choose(&device)?;
+    if !RATES.contains(&chosen.sample_rate()) {
+        return Err(unsupported(format!("it runs at {} Hz", chosen.sample_rate())));
+    }
+    // About a frame. Much less runs dry on a busy machine, and some defaults are seconds long.
+    let frame = chosen.sample_rate() * 33 / 1_000;
+    let size = match *chosen.buffer_size() {
+        SupportedBufferSize::Range { min, max } => frame.min(max).max(min),
+        SupportedBufferSize::Unknown => frame,
+    };
+    let with = |buffer_size| {
+        build(&device, StreamConfig { buffer_size, ..chosen.config() }, chosen.sample_format())
+    };
+    let (stream, handle) = with(BufferSize::Fixed(size)).or_else(|_| with(BufferSize::Default))?;
+    stream.play()?;
+    Ok((stream, handle))
+}
+
+/// The device's own choice, but at 48 kHz if it can do that.
+fn choose(device: &Device) -> Result<SupportedStreamConfig, Error> {
+    let default = device.default_output_config()?;
+    if default.sample_rate() == Samples::RATE {
+        return Ok(default);
+    }
+    let at_our_rate = (device.supported_output_configs().into_iter().flatten())
+        .filter(|range| range.channels() == default.channels())
+        .filter(|range| range.sample_format() == default.sample_format())
+        .find_map(|range| range.try_with_sample_rate(Samples::RATE));
+    Ok(at_our_rate.unwrap_or(default))
+}
+
+fn build(
+    device: &Device,
+    config: StreamConfig,
+    format: SampleFormat,
+) -> Result<(Stream, Handle), Error> {
+    let build = match format {
+        SampleFormat::F32 => build_as::<f32>,
+        SampleFormat::F64 => build_as::<f64>,
+        SampleFormat::I8 => build_as::<i8>,
+        SampleFormat::I16 => build_as::<i16>,
+        SampleFormat::I24 => build_as::<cpal::I24>,
+        SampleFormat::I32 => build_as::<i32>,
+        SampleFormat::I64 => build_as::<i64>,
+        SampleFormat::U8 => build_as::<u8>,
+        SampleFormat::U16 => build_as::<u16>,
+        SampleFormat::U24 => build_as::<cpal::U24>,
+        SampleFormat::U32 => build_as::<u32>,
+        SampleFormat::U64 => build_as::<u64>,
+        other => return Err(unsupported(format!("it takes samples as {other}"))),
+    };
+    build(device, config)
+}
+
+fn build_as<T: SizedSample + FromSample<f32>>(
+    device: &Device,
+    config: StreamConfig,
+) -> Result<(Stream, Handle), Error> {
+    let (handle, mut callback) = link(config.sample_rate, config.channels);
+    let signals = callback.signals();
+    let fill = move |out: &mut [T], info: &OutputCallbackInfo| {
+        let stamp = info.timestamp();
+        let latency = stamp.playback.saturating_duration_since(stamp.callback);
+        // Exactly 1 is beyond the range of a 24-bit sample, and would wrap.
+        let convert = |sample: f32| T::from_sample(sample.min(1.0 - f32::EPSILON));
+        callback.fill(out, Instant::now(), latency.into(), convert);
+    };
+    let on_error = move |error: Error| match error.kind() {
+        // A change of route is a step in latency, as an underrun is.
+        ErrorKind::Xrun | ErrorKind::DeviceChanged => {
+            signals.underrun.store(true, Ordering::Relaxed);
+        }
+        ErrorKind::DeviceNotAvailable | ErrorKind::StreamInvalidated => {
+            signals.unplugged.store(true, Ordering::Relaxed);
+        }
+        // Many errors pass. One that does not stops the callbacks, and the clock notices that.
+        _ => {}
+    };
+    Ok((device.build_output_stream(config, fill, on_error, Some(TIMEOUT))?, handle))
+}
+
+fn unsupported(cause: String) -> Error {
+    Error::with_message(ErrorKind::UnsupportedConfig, cause)
+}

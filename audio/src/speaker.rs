@@ -1,0 +1,154 @@
+//! The clock and the sound output as the streamer's thread sees them.
+
+use std::time::{Duration, Instant};
+
+use crate::keeper::{Keeper, Verdict};
+use crate::link::Handle;
+use crate::{Clock, ClockSource, Command, Reading, Voices};
+
+/// How long `start` waits for a device that neither works nor fails.
+const AUTO_WAIT: Duration = Duration::from_secs(2);
+const AUDIO_WAIT: Duration = Duration::from_secs(10);
+
+/// Which clock the user asked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ClockChoice {
+    /// The device whenever there is a usable one, and the timer otherwise.
+    #[default]
+    Auto,
+    /// The same, except that there must be a usable device at the start.
+    Audio,
+    /// The timer. No device is opened, and nothing is heard.
+    Timer,
+}
+
+/// Why a speaker did not start.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    /// Only with [`ClockChoice::Audio`].
+    #[error("no usable sound device: {0}")]
+    NoDevice(String),
+    /// Only with [`ClockChoice::Audio`], in a build without the feature `device`.
+    #[error("this build has no sound output; build it with the default features")]
+    NotBuilt,
+    /// The system refused a thread.
+    #[error("cannot start the sound device's thread: {0}")]
+    Thread(#[from] std::io::Error),
+}
+
+/// Plays sounds on the default output device, and tells the time by it.
+///
+/// [`read`](Self::read) and [`send`](Self::send) never block and do no I/O. Read about once a
+/// frame: that is when the device is judged, the sound re-anchored and spent sounds freed.
+pub struct Speaker {
+    clock: Clock,
+    /// Gets every command and is never heard. A device that comes back starts from a copy, so it
+    /// joins each sound in its right place.
+    voices: Voices,
+    keeper: Option<Keeper>,
+    stream: Option<Handle>,
+    source: ClockSource,
+    /// Why the last try failed.
+    trouble: Option<String>,
+}
+
+impl Speaker {
+    /// Returns once the device has shown that it keeps time, which takes about a third of a second,
+    /// or as soon as it has failed. The timeline is at 0 on return.
+    pub fn start(choice: ClockChoice) -> Result<Self, StartError> {
+        match choice {
+            ClockChoice::Timer => Ok(Self::new(None)),
+            #[cfg(feature = "device")]
+            _ => Self::start_on(crate::device::open, choice),
+            #[cfg(not(feature = "device"))]
+            ClockChoice::Audio => Err(StartError::NotBuilt),
+            #[cfg(not(feature = "device"))]
+            ClockChoice::Auto => {
+                tracing::info!("no sound: this build has no output; keeping time by the timer");
+                Ok(Self::new(None))
+            }
+        }
+    }
+
+    /// Where the timeline is now.
+    pub fn read(&mut self) -> Reading {
+        let reading = self.read_clock(Instant::now());
+        self.voices.skip_to(reading.heard, &mut drop);
+        if let Some(stream) = &mut self.stream {
+            stream.direct(self.clock.anchor(), &self.voices);
+        }
+        reading
+    }
+
+    /// Passes a command to the mixer. To be on time it must be [`Reading::lead`] ahead.
+    pub fn send(&mut self, command: Command) {
+        if let Some(stream) = &mut self.stream {
+            stream.send(command.clone());
+        }
+        self.voices.apply(command);
+    }
+
+    /// How many sounds were dropped because [`Voices::CAPACITY`] were already playing or waiting.
+    pub fn dropped(&self) -> u64 {
+        self.voices.dropped()
+    }
+
+    fn new(keeper: Option<Keeper>) -> Self {
+        let (clock, voices) = (Clock::new(Instant::now()), Voices::new());
+        Self { clock, voices, keeper, stream: None, source: ClockSource::Timer, trouble: None }
+    }
+
+    fn start_on<S>(
+        open: impl FnMut() -> Result<(S, Handle), String> + Send + 'static,
+        choice: ClockChoice,
+    ) -> Result<Self, StartError> {
+        let required = choice == ClockChoice::Audio;
+        let mut speaker = Self::new(Some(Keeper::start(open, required)?));
+        let deadline = Instant::now() + if required { AUDIO_WAIT } else { AUTO_WAIT };
+        while speaker.read_clock(Instant::now()).source == ClockSource::Timer {
+            if speaker.trouble.is_some() || Instant::now() > deadline {
+                let cause = speaker.trouble.take();
+                if required {
+                    return Err(StartError::NoDevice(cause.unwrap_or("it does not answer".into())));
+                }
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        speaker.clock.restart(Instant::now());
+        speaker.read();
+        Ok(speaker)
+    }
+
+    /// `now` is taken before the observations are, so that being held up here is not a stall.
+    fn read_clock(&mut self, now: Instant) -> Reading {
+        let Some(keeper) = &self.keeper else { return self.clock.read(now) };
+        match keeper.attempts.try_recv() {
+            Ok(Ok(stream)) => {
+                self.clock.opened(now);
+                self.stream = Some(stream);
+            }
+            Ok(Err(cause)) => self.trouble = Some(cause),
+            Err(_) => {}
+        }
+        let Some(stream) = &mut self.stream else { return self.clock.read(now) };
+        stream.report(&mut self.clock, now);
+        let reading = self.clock.read(now);
+        // If the keeper has died there is nobody to tell, and the timer carries on.
+        if let Some(fault) = self.clock.fault() {
+            stream.direct(None, &self.voices);
+            (self.stream, self.trouble) = (None, Some(fault.to_string()));
+            let _ = keeper.verdicts.send(Verdict::Bad(fault));
+        } else if reading.source != self.source {
+            let _ = keeper.verdicts.send(Verdict::Good);
+        }
+        self.source = reading.source;
+        reading
+    }
+}
+
+impl std::fmt::Debug for Speaker {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Speaker").field("source", &self.source).finish_non_exhaustive()
+    }
+}
