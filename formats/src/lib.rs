@@ -1,1 +1,45 @@
 //! Files to validated clips, groups and rigs; the asset library.
+//!
+//! This crate owns every file format: Vector's and Cozmo's clips, groups, trigger maps, light
+//! patterns and sprites, the sound bank, and rigs. It knows nothing of playback, and leaves the
+//! decoding of sounds and pictures to the audio and face crates.
+//!
+//! Loading never fails as a whole. What cannot be read is left out, and a [`Problem`] says why.
+//!
+//! ```
+//! use bunraku_formats::{Library, Root};
+//!
+//! const NOD: &[u8] = br#"{"nod": [
+//!     {"Name": "HeadAngleKeyFrame", "triggerTime_ms": 0, "durationTime_ms": 330, "angle_deg": 20}
+//! ]}"#;
+//! let library = Library::load(&[Root::Embedded(&[("nod.json", NOD)])]);
+//! assert!(library.problems().is_empty());
+//! assert_eq!(library.catalog().clips["nod"].duration().millis(), 330);
+//! ```
+
+mod asset;
+mod check;
+mod colour;
+mod file;
+mod group;
+mod json;
+mod library;
+mod light_pattern;
+mod parallel;
+mod problem;
+mod rig;
+mod root;
+mod sounds;
+mod sprites;
+mod text;
+mod toml_text;
+mod triggers;
+mod units;
+mod vector;
+
+pub use check::{CheckedClip, Report, check};
+pub use library::{ClipRecord, Library};
+pub use problem::{Problem, Severity};
+pub use rig::{parse_rig, read_rig};
+pub use root::Root;
+pub use sounds::Cue;

@@ -1,0 +1,80 @@
+//! Validates files without playing them.
+
+use std::path::PathBuf;
+
+use bunraku_core::Name;
+use bunraku_face::Picture;
+use serde::Serialize;
+
+use crate::file::File;
+use crate::library::{Loaded, decode_sound};
+use crate::{Library, Problem, Root, Severity, parallel};
+
+/// What [`check`] found.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Report {
+    /// The clips that can be played.
+    pub clips: Vec<CheckedClip>,
+    /// What cannot be used.
+    pub errors: Vec<Problem>,
+    /// What can be used, but perhaps not as its author meant.
+    pub warnings: Vec<Problem>,
+}
+
+/// One clip in a [`Report`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct CheckedClip {
+    /// Its name.
+    pub name: Name,
+    /// When its last key ends.
+    pub duration_ms: i64,
+    /// How many keyframes it has in its file.
+    pub keyframes: usize,
+}
+
+/// Reads everything in `paths`, pictures and sounds included, and reports on that alone.
+///
+/// Names may refer to what is in `context`. Each folder is checked by itself. The paths that are
+/// files are checked together, after the folders, so that one may refer to another.
+pub fn check(paths: &[PathBuf], context: &[Root]) -> Report {
+    let context = Library::load(context);
+    let roots = |folders| {
+        paths.iter().filter(move |path| path.is_dir() == folders).cloned().map(Root::Path)
+    };
+    let mut report = Report::default();
+    for roots in roots(true).map(|folder| vec![folder]).chain([roots(false).collect()]) {
+        report.add(context.clone().load_over(&roots, Severity::Error));
+    }
+    report
+}
+
+impl Report {
+    fn add(&mut self, Loaded { library, pictures, sounds }: Loaded) {
+        self.clips.extend(library.clip_records().iter().map(|record| CheckedClip {
+            name: record.name.clone(),
+            duration_ms: record.duration.millis(),
+            keyframes: record.keyframes,
+        }));
+        let pictures = faults(pictures.iter().flat_map(|frames| frames.iter()), |file| {
+            Picture::from_png(&file.read()?).map(drop).map_err(|error| Problem::error(file, error))
+        });
+        let sounds = faults(&sounds, |file| decode_sound(file).map(drop));
+        for problem in library.problems().iter().cloned().chain(pictures).chain(sounds) {
+            match problem.severity {
+                Severity::Error => self.errors.push(problem),
+                Severity::Warning => self.warnings.push(problem),
+            }
+        }
+    }
+}
+
+/// Decodes each file once, however often it is listed.
+fn faults<'a>(
+    files: impl IntoIterator<Item = &'a File>,
+    decode: impl Fn(&File) -> Result<(), Problem> + Sync,
+) -> Vec<Problem> {
+    let mut files: Vec<_> = files.into_iter().collect();
+    files.sort_by_key(|file| file.path.as_os_str());
+    files.dedup_by_key(|file| file.path.as_os_str());
+    parallel::map(&files, |file| decode(file).err()).into_iter().flatten().collect()
+}

@@ -1,0 +1,38 @@
+//! Colours as Vector's clips and light patterns write them.
+
+use bunraku_core::Rgb;
+
+use crate::json::Loose;
+use crate::text::keyword;
+
+const NAMES: [(&str, [f32; 3]); 9] = [
+    ("BLACK", [0.0, 0.0, 0.0]),
+    ("WHITE", [1.0, 1.0, 1.0]),
+    ("RED", [1.0, 0.0, 0.0]),
+    ("GREEN", [0.0, 1.0, 0.0]),
+    ("BLUE", [0.0, 0.0, 1.0]),
+    ("YELLOW", [1.0, 1.0, 0.0]),
+    ("CYAN", [0.0, 1.0, 1.0]),
+    ("MAGENTA", [1.0, 0.0, 1.0]),
+    ("ORANGE", [1.0, 0.5, 0.0]),
+];
+
+/// The channels of a list of numbers, or of a colour's name.
+pub(crate) fn from_json(key: &str, value: &Loose) -> Result<Vec<f32>, String> {
+    match value {
+        Loose::Text(name) => keyword(key, name, &NAMES).map(Vec::from),
+        _ => value.numbers(key),
+    }
+}
+
+/// Channels are shares if none is above 1, and bytes otherwise. Alpha has no effect.
+pub(crate) fn rgb(key: &str, channels: &[f32]) -> Result<Rgb, String> {
+    let (&[r, g, b] | &[r, g, b, _]) = channels else {
+        return Err(format!("{key} has {} values; a colour has 3 or 4", channels.len()));
+    };
+    if let Some(bad) = channels.iter().find(|value| !value.is_finite()) {
+        return Err(format!("{key}: {bad} is not a finite number"));
+    }
+    let scale = if r.max(g).max(b) <= 1.0 { 255.0 } else { 1.0 };
+    Ok(Rgb([r, g, b].map(|value| (value * scale) as u8)))
+}

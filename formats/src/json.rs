@@ -1,0 +1,330 @@
+//! JSON as people write it, read a piece at a time so that one bad piece spoils no other.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::Deserialize;
+use serde::de::{self, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use crate::text::{self, Lines};
+
+/// A file's text, made strict with every line where it was.
+pub(crate) struct Json {
+    text: String,
+    lines: Lines,
+}
+
+impl Json {
+    pub fn new(text: &str) -> Self {
+        let text = strict(&text::with_plain_line_ends(text));
+        Self { lines: Lines::of(&text), text }
+    }
+
+    /// The whole document, once its syntax is known to be sound.
+    pub fn top(&self) -> Result<&RawValue, String> {
+        serde_json::from_str(&self.text).map_err(|error| {
+            let cause =
+                if error.is_eof() { "the file ends too soon".into() } else { cause(&error) };
+            format!(
+                "line {}, column {}: this is not valid JSON: {cause}",
+                error.line(),
+                error.column()
+            )
+        })
+    }
+
+    /// Reads a piece of this document. An error begins with its line.
+    pub fn parse<'a, T: Deserialize<'a>>(&self, piece: &'a RawValue) -> Result<T, String> {
+        serde_json::from_str(piece.get()).map_err(|error| {
+            format!("line {}: {}", self.line(piece) + error.line().saturating_sub(1), cause(&error))
+        })
+    }
+
+    /// The line on which a piece of this document starts.
+    pub fn line(&self, piece: &RawValue) -> usize {
+        self.lines.at(piece.get().as_ptr().addr() - self.text.as_ptr().addr())
+    }
+}
+
+/// The message without its position, which counts from the start of the piece.
+fn cause(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    message.strip_suffix(&position).unwrap_or(&message).into()
+}
+
+/// Blanks comments and trailing commas. Quotes `NaN` and `Infinity`, so that they are the fault of
+/// the key that holds them and not of the file.
+fn strict(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    let mut last_comma = None;
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        let mut length = first.len_utf8();
+        if let Some(comment) = comment_length(rest) {
+            length = comment;
+            out.extend(rest[..length].chars().map(|c| if c == '\n' { c } else { ' ' }));
+        } else if first.is_whitespace() {
+            // This includes the no-break spaces that come with text copied from a page.
+            out.push(if first == '\n' { first } else { ' ' });
+        } else {
+            if let (Some(comma), ']' | '}') = (last_comma, first) {
+                out.replace_range(comma..=comma, " ");
+            }
+            last_comma = (first == ',').then_some(out.len());
+            let words = ["NaN", "nan", "Infinity", "-Infinity", "inf", "-inf"];
+            if let Some(word) = words.into_iter().find(|word| rest.starts_with(word)) {
+                length = word.len();
+                out.extend(["\"", word, "\""]);
+            } else {
+                length = if first == '"' { string_length(rest) } else { length };
+                out.push_str(&rest[..length]);
+            }
+        }
+        rest = &rest[length..];
+    }
+    out
+}
+
+fn comment_length(text: &str) -> Option<usize> {
+    match text.as_bytes() {
+        [b'/', b'/', ..] | [b'#', ..] => Some(text.find('\n').unwrap_or(text.len())),
+        [b'/', b'*', ..] => Some(text[2..].find("*/").map_or(text.len(), |end| end + 4)),
+        _ => None,
+    }
+}
+
+fn string_length(text: &str) -> usize {
+    let mut escaped = false;
+    let end = text.bytes().skip(1).position(|byte| {
+        let closes = byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        closes
+    });
+    end.map_or(text.len(), |end| end + 2)
+}
+
+/// A string, borrowed from the file unless it has escapes.
+#[derive(Deserialize)]
+pub(crate) struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+/// A finite number, quoted or not.
+#[derive(Clone, Copy)]
+pub(crate) struct Number(pub f64);
+
+impl<'de> Deserialize<'de> for Number {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Numbers;
+        impl Visitor<'_> for Numbers {
+            type Value = Number;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a number")
+            }
+
+            fn visit_f64<E>(self, value: f64) -> Result<Number, E> {
+                Ok(Number(value))
+            }
+
+            fn visit_i64<E>(self, value: i64) -> Result<Number, E> {
+                Ok(Number(value as f64))
+            }
+
+            fn visit_u64<E>(self, value: u64) -> Result<Number, E> {
+                Ok(Number(value as f64))
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Number, E> {
+                let value = text.trim().parse().ok().filter(|value: &f64| value.is_finite());
+                value
+                    .map(Number)
+                    .ok_or_else(|| E::custom(format!("{text:?} is not a finite number")))
+            }
+        }
+        deserializer.deserialize_any(Numbers)
+    }
+}
+
+/// A value whose form has a meaning. Nesting is bounded by the parser's limit on depth.
+pub(crate) enum Loose {
+    Number(f64),
+    Text(String),
+    List(Vec<Loose>),
+}
+
+impl Loose {
+    /// A list's items; anything else is a list of one.
+    pub fn items(&self) -> &[Self] {
+        match self {
+            Self::List(items) => items,
+            one => std::slice::from_ref(one),
+        }
+    }
+
+    /// The numbers among [`Loose::items`], which must be all of them.
+    pub fn numbers(&self, key: &str) -> Result<Vec<f32>, String> {
+        let number = |item: &Self| match item {
+            Self::Number(value) => Ok(*value as f32),
+            Self::Text(text) => (text.trim().parse().ok().filter(|value: &f32| value.is_finite()))
+                .ok_or_else(|| format!("{key}: {text:?} is not a finite number")),
+            Self::List(_) => Err(format!("{key} holds a list where a number belongs")),
+        };
+        self.items().iter().map(number).collect()
+    }
+}
+
+impl<'de> Deserialize<'de> for Loose {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Any;
+        impl<'de> Visitor<'de> for Any {
+            type Value = Loose;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a number, a string or a list")
+            }
+
+            fn visit_f64<E>(self, value: f64) -> Result<Loose, E> {
+                Ok(Loose::Number(value))
+            }
+
+            fn visit_i64<E>(self, value: i64) -> Result<Loose, E> {
+                Ok(Loose::Number(value as f64))
+            }
+
+            fn visit_u64<E>(self, value: u64) -> Result<Loose, E> {
+                Ok(Loose::Number(value as f64))
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Loose, E> {
+                Ok(Loose::Text(text.into()))
+            }
+
+            fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<Loose, A::Error> {
+                Vec::deserialize(de::value::SeqAccessDeserializer::new(items)).map(Loose::List)
+            }
+        }
+        deserializer.deserialize_any(Any)
+    }
+}
+
+/// An object's members in the file's order, repeats included.
+pub(crate) struct Members<T>(pub Vec<(String, T)>);
+
+impl<T> Members<T> {
+    pub fn has(&self, key: &str) -> bool {
+        self.0.iter().any(|(name, _)| name == key)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Members<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Object<T>(PhantomData<T>);
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Object<T> {
+            type Value = Members<T>;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Members<T>, A::Error> {
+                let members = std::iter::from_fn(|| map.next_entry().transpose());
+                members.collect::<Result<_, _>>().map(Members)
+            }
+        }
+        deserializer.deserialize_map(Object(PhantomData))
+    }
+}
+
+/// Reads the value of `key` into `slot`, naming the key in any error. `null` leaves it empty.
+#[inline]
+pub(crate) fn fill<'de, A: MapAccess<'de>, T: Deserialize<'de>>(
+    slot: &mut Option<T>,
+    key: &str,
+    map: &mut A,
+) -> Result<(), A::Error> {
+    if slot.is_some() {
+        return Err(de::Error::custom(format_args!("{key} is given twice")));
+    }
+    *slot = map.next_value().map_err(|error| de::Error::custom(format_args!("{key}: {error}")))?;
+    Ok(())
+}
+
+/// Whether a key is a note for people or editors, such as `$schema` or `_comment`.
+pub(crate) fn is_note(key: &str) -> bool {
+    key.starts_with(['$', '_', '/', '#']) || key.eq_ignore_ascii_case("comment")
+}
+
+/// Declares a struct that reads an object in one pass. Its fields are optional and are spelt as
+/// the file's keys. Unlike a derived one it names the key in each error, and it keeps the first
+/// key that it does not know in `unknown`, since that is usually a misspelling.
+macro_rules! object {
+    ($name:ident { $($key:ident: $type:ty,)* } $(ignoring $($ignored:literal)|+)?) => {
+        #[derive(Default)]
+        #[allow(non_snake_case)]
+        struct $name {
+            $($key: Option<$type>,)*
+            unknown: Option<String>,
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                struct Keys;
+                impl<'de> serde::de::Visitor<'de> for Keys {
+                    type Value = $name;
+
+                    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                        f.write_str("an object")
+                    }
+
+                    fn visit_map<A>(self, mut map: A) -> Result<$name, A::Error>
+                    where
+                        A: serde::de::MapAccess<'de>,
+                    {
+                        let mut object = $name::default();
+                        while let Some($crate::json::Text(key)) = map.next_key()? {
+                            match &*key {
+                                $(stringify!($key) => {
+                                    $crate::json::fill(&mut object.$key, &key, &mut map)?
+                                })*
+                                other => {
+                                    map.next_value::<serde::de::IgnoredAny>()?;
+                                    if !$crate::json::is_note(other) $($(&& other != $ignored)+)? {
+                                        object.unknown.get_or_insert_with(|| other.into());
+                                    }
+                                }
+                            }
+                        }
+                        Ok(object)
+                    }
+                }
+                deserializer.deserialize_map(Keys)
+            }
+        }
+    };
+}
+
+/// Takes a field of an [`object!`], or returns the error that it is missing.
+macro_rules! need {
+    ($object:ident.$key:ident) => {
+        $object
+            .$key
+            .take()
+            .ok_or_else(|| $crate::json::missing(stringify!($key), &$object.unknown))?
+    };
+}
+
+pub(crate) use {need, object};
+
+pub(crate) fn missing(key: &str, unknown: &Option<String>) -> String {
+    match unknown {
+        Some(other) => format!("{key} is missing (and the key {other:?} is unknown)"),
+        None => format!("{key} is missing"),
+    }
+}
+
+pub(crate) fn ignored(key: &str) -> String {
+    format!("the key {key:?} is unknown, and is ignored")
+}

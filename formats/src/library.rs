@@ -1,0 +1,101 @@
+//! Everything that a set of roots holds.
+
+mod links;
+mod load;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bunraku_audio::Sound;
+use bunraku_core::catalog::Sprite;
+use bunraku_core::{Catalog, Name, Samples, SoundId};
+use bunraku_face::PictureId;
+
+pub(crate) use load::Loaded;
+
+use crate::file::File;
+use crate::sounds::Bank;
+use crate::sprites::Frames;
+use crate::{Cue, Problem, Root, Severity};
+
+/// A catalog, and the way to the pictures and sounds that it names. It never changes once loaded.
+#[derive(Clone, Debug, Default)]
+pub struct Library {
+    catalog: Arc<Catalog>,
+    problems: Vec<Problem>,
+    records: Vec<ClipRecord>,
+    /// By each sprite's first picture.
+    pictures: BTreeMap<PictureId, Frames>,
+    bank: Bank,
+}
+
+/// Where a clip came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClipRecord {
+    /// The clip's name, which need not be its file's.
+    pub name: Name,
+    /// The file that holds it.
+    pub file: String,
+    /// The index of its root, among those given to [`Library::load`].
+    pub root: usize,
+    /// How many keyframes it has in the file.
+    pub keyframes: usize,
+    /// How many of each type, by the file's names for them.
+    pub keyframes_by_type: Vec<(&'static str, usize)>,
+    /// When its last key ends.
+    pub duration: Samples,
+}
+
+impl Library {
+    /// Reads every root. Where two hold the same name, the later wins. Whatever cannot be read is
+    /// left out and listed in [`Library::problems`]. No picture or sound is opened.
+    pub fn load(roots: &[Root]) -> Self {
+        Self::default().load_over(roots, Severity::Warning).library
+    }
+
+    /// What can be played.
+    pub fn catalog(&self) -> &Arc<Catalog> {
+        &self.catalog
+    }
+
+    /// What was wrong, in the same order at every load.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// Every clip that was read, in file order, including any that a later one replaced.
+    pub fn clip_records(&self) -> &[ClipRecord] {
+        &self.records
+    }
+
+    /// Reads the bytes of a picture's PNG file.
+    pub fn picture(&self, id: PictureId) -> Result<Vec<u8>, Problem> {
+        let frame = id.0 % (1 << Sprite::FRAME_BITS);
+        let frames = self.pictures.get(&PictureId(id.0 - frame));
+        match frames.and_then(|frames| frames.get(frame as usize)) {
+            Some(file) => Ok(file.read()?.into_owned()),
+            None => Err(Problem::error(format_args!("picture {:016x}", id.0), "no sprite has it")),
+        }
+    }
+
+    /// What to do when a clip calls for this sound. It touches no file.
+    pub fn sound_cue(&self, id: SoundId) -> Cue {
+        self.bank.cue(id)
+    }
+
+    /// The name behind an id, if the bank or any JSON clip gave it.
+    pub fn sound_name(&self, id: SoundId) -> Option<&str> {
+        self.bank.name(id)
+    }
+
+    /// Reads and decodes a sound, afresh at every call.
+    pub fn load_sound(&self, id: SoundId) -> Result<Sound, Problem> {
+        let unmapped =
+            || Problem::error(format_args!("sound {}", self.bank.label(id)), "it has no file");
+        decode_sound(self.bank.file(id).ok_or_else(unmapped)?)
+    }
+}
+
+pub(crate) fn decode_sound(file: &File) -> Result<Sound, Problem> {
+    Sound::decode(file.read()?.into_owned()).map_err(|error| Problem::error(file, error))
+}

@@ -1,0 +1,147 @@
+//! Rig files: a robot described in TOML, in degrees and millimetres.
+
+use std::path::Path;
+
+use bunraku_core::{DriveBase, Joint, JointUnit, Rig, Screen, ScreenStyle};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use toml::Spanned;
+
+use crate::Problem;
+use crate::file::File;
+use crate::text::{self, keyword};
+use crate::toml_text::Toml;
+use crate::units::{metres, radians};
+
+/// Reads and validates the rig in `bytes`. `file_label` names it in an error.
+pub fn parse_rig(file_label: &str, bytes: &[u8]) -> Result<Rig, Problem> {
+    Toml::new(bytes).and_then(|toml| read(&toml)).map_err(|cause| Problem::error(file_label, cause))
+}
+
+/// Reads and validates a rig file.
+pub fn read_rig(path: &Path) -> Result<Rig, Problem> {
+    let file = File::on_disk(path.into());
+    parse_rig(&file.to_string(), &file.read()?)
+}
+
+/// Keys by which a TOML file is known to be a rig.
+pub(crate) const KEYS: [&str; 5] = ["joint", "drive", "screen", "lights", "speaker"];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RigFile {
+    #[serde(rename = "version")]
+    _version: IgnoredAny,
+    name: Spanned<String>,
+    #[serde(default)]
+    lights: usize,
+    #[serde(default)]
+    speaker: bool,
+    #[serde(default)]
+    joint: Vec<Spanned<JointTable>>,
+    drive: Option<Spanned<DriveTable>>,
+    screen: Option<Spanned<ScreenTable>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [[joint]] table")]
+struct JointTable {
+    name: String,
+    range_deg: Option<Vec<f64>>,
+    rest_deg: Option<f64>,
+    speed_deg_s: Option<f64>,
+    acceleration_deg_s2: Option<f64>,
+    dead_band_deg: Option<f64>,
+    range_mm: Option<Vec<f64>>,
+    rest_mm: Option<f64>,
+    speed_mm_s: Option<f64>,
+    acceleration_mm_s2: Option<f64>,
+    dead_band_mm: Option<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [drive] table")]
+struct DriveTable {
+    track_width_mm: f64,
+    speed_mm_s: f64,
+    acceleration_mm_s2: Option<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [screen] table")]
+struct ScreenTable {
+    width: u16,
+    height: u16,
+    style: Option<String>,
+}
+
+pub(crate) fn read(toml: &Toml) -> Result<Rig, String> {
+    let file: RigFile = toml.parse()?;
+    text::name(file.name.as_ref()).map_err(|cause| toml.at(file.name.span(), &cause))?;
+    let mut rig = Rig {
+        name: file.name.into_inner(),
+        joints: Vec::new(),
+        drive: None,
+        screen: None,
+        lights: file.lights,
+        speaker: file.speaker,
+    };
+    rig.validate().map_err(|error| error.to_string())?;
+    // The rig is validated as each table is added, so that a fault has that table's line.
+    let validate =
+        |rig: &Rig, span| rig.validate().map_err(|error| toml.at(span, &error.to_string()));
+    for table in &file.joint {
+        let fault =
+            |cause| toml.at(table.span(), &format!("joint {:?}: {cause}", table.as_ref().name));
+        rig.joints.push(table.as_ref().joint().map_err(fault)?);
+        validate(&rig, table.span())?;
+    }
+    if let Some(table) = &file.drive {
+        let drive = table.as_ref();
+        rig.drive = Some(DriveBase {
+            track_width: metres(drive.track_width_mm),
+            max_speed: metres(drive.speed_mm_s),
+            max_acceleration: drive.acceleration_mm_s2.map(metres),
+        });
+        validate(&rig, table.span())?;
+    }
+    if let Some(table) = &file.screen {
+        let ScreenTable { width, height, ref style } = *table.as_ref();
+        let styles = [("vector", ScreenStyle::Vector), ("cozmo", ScreenStyle::Cozmo)];
+        let style = keyword("style", style.as_deref().unwrap_or("vector"), &styles)
+            .map_err(|cause| toml.at(table.span(), &cause))?;
+        rig.screen = Some(Screen { width, height, style });
+        validate(&rig, table.span())?;
+    }
+    Ok(rig)
+}
+
+impl JointTable {
+    fn joint(&self) -> Result<Joint, String> {
+        let deg = [self.rest_deg, self.speed_deg_s, self.acceleration_deg_s2, self.dead_band_deg];
+        let mm = [self.rest_mm, self.speed_mm_s, self.acceleration_mm_s2, self.dead_band_mm];
+        let (unit, suffix, range, values) = match (&self.range_deg, &self.range_mm) {
+            (Some(range), None) if mm == [None; 4] => (JointUnit::Radians, "deg", range, deg),
+            (None, Some(range)) if deg == [None; 4] => (JointUnit::Metres, "mm", range, mm),
+            (None, None) => return Err("it needs range_deg or range_mm".into()),
+            _ => return Err("it mixes keys in degrees with keys in millimetres".into()),
+        };
+        let convert = if unit == JointUnit::Radians { radians } else { metres };
+        let [min, max] = range[..] else {
+            return Err(format!("range_{suffix} must be two numbers, the lower first"));
+        };
+        let [rest, speed, acceleration, dead_band] = values;
+        Ok(Joint {
+            name: self.name.clone(),
+            unit,
+            min: convert(min),
+            max: convert(max),
+            rest: convert(rest.unwrap_or(min.max(0.0).min(max))),
+            max_speed: convert(speed.ok_or(format!("speed_{suffix}_s is missing"))?),
+            max_acceleration: convert(
+                acceleration.ok_or(format!("acceleration_{suffix}_s2 is missing"))?,
+            ),
+            dead_band: convert(dead_band.unwrap_or(0.0)),
+        })
+    }
+}

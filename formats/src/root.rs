@@ -1,0 +1,185 @@
+//! Where assets come from, and the search for their files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::Problem;
+use crate::file::{File, Format, unreadable};
+
+/// A place that holds assets.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Root {
+    /// A Vector resource root or a folder in one, a plain folder of assets, or one file.
+    Path(PathBuf),
+    /// Files built into the program: each one's relative path, with `/`, and its content.
+    Embedded(&'static [(&'static str, &'static [u8])]),
+}
+
+/// The files directly in one folder that we might read, in order of name.
+pub(crate) struct Folder {
+    /// Its own name and those above it, as they really are; empty for a file that stands alone.
+    pub real_path: PathBuf,
+    pub files: Vec<File>,
+}
+
+/// What stands for the folder of an embedded root, in messages.
+const EMBEDDED: &str = "(built in)";
+const MAX_DEPTH: usize = 32;
+/// Files and folders in one root; Vector's has 14,000.
+const MAX_ENTRIES: usize = 500_000;
+
+const SPRITE_FOLDERS: [&str; 4] = [
+    "assets/sprites/independentSprites",
+    "assets/sprites/spriteSequences",
+    "config/sprites/independentSprites",
+    "config/sprites/spriteSequences",
+];
+
+/// With the sprites, all that is ours in a Vector resource root. The rest is other software's.
+const RESOURCES: [&str; 6] = [
+    "assets/animations",
+    "assets/animationGroups",
+    "assets/cladToFileMaps/AnimationTriggerMap.json",
+    "assets/cladToFileMaps/BackpackAnimationTriggerMap.json",
+    "config/engine/animations",
+    "config/engine/lights/backpackLights",
+];
+
+impl Root {
+    pub(crate) fn label(&self) -> String {
+        match self {
+            Self::Path(path) => path.display().to_string(),
+            Self::Embedded(_) => EMBEDDED.into(),
+        }
+    }
+
+    /// Its folders, each before those inside it.
+    pub(crate) fn list(&self, problems: &mut Vec<Problem>) -> Vec<Folder> {
+        let path = match self {
+            Self::Path(path) => path,
+            Self::Embedded(files) => return list_embedded(files),
+        };
+        let mut walk = Walk { problems, folders: Vec::new(), seen: BTreeSet::new(), entries: 0 };
+        if path.is_dir() {
+            let real = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
+            let is_assets = real.ends_with("assets") && real.parent().is_some_and(is_resource_root);
+            walk.folder(path, real, is_assets.then(|| "assets".into()), 0);
+        } else if let Err(error) = fs::metadata(path) {
+            walk.problems.push(unreadable(path.display(), &error));
+        } else {
+            let files = vec![File::on_disk(path.clone())];
+            walk.folders.push(Folder { real_path: PathBuf::new(), files });
+        }
+        if walk.entries > MAX_ENTRIES {
+            let message = format!("it holds more than {MAX_ENTRIES} files; the rest are left out");
+            walk.problems.push(Problem::error(path.display(), message));
+        }
+        walk.folders
+    }
+
+    /// For a part of a resource root, that root's sprite folders, which its clips rely on.
+    pub(crate) fn sprites_around(&self) -> Vec<PathBuf> {
+        let Self::Path(path) = self else { return Vec::new() };
+        let real = fs::canonicalize(path).unwrap_or_default();
+        let tops =
+            real.ancestors().filter(|top| top.ends_with("assets") || top.ends_with("config"));
+        let folders = tops
+            .filter_map(Path::parent)
+            .flat_map(|root| SPRITE_FOLDERS.map(|folder| root.join(folder)));
+        folders.filter(|folder| !folder.starts_with(&real) && folder.is_dir()).collect()
+    }
+}
+
+fn list_embedded(files: &[(&str, &'static [u8])]) -> Vec<Folder> {
+    let mut folders: BTreeMap<PathBuf, Vec<File>> = BTreeMap::new();
+    let sorted: BTreeMap<_, _> = files.iter().copied().collect();
+    for (path, bytes) in sorted {
+        let file = File { embedded: Some(bytes), ..File::on_disk(Path::new(EMBEDDED).join(path)) };
+        if file.format.is_some() && !path.split('/').any(is_litter) {
+            let folder = file.path.parent().map(PathBuf::from).unwrap_or_default();
+            folders.entry(folder).or_default().push(file);
+        }
+    }
+    folders.into_iter().map(|(real_path, files)| Folder { real_path, files }).collect()
+}
+
+/// What editors, archivers and version control leave about.
+fn is_litter(name: &str) -> bool {
+    name.starts_with(['.', '~']) || matches!(name, "__MACOSX" | "$RECYCLE.BIN" | "@eaDir")
+}
+
+/// A folder of one's own may well have an `assets/animations`, so it takes a second sign.
+fn is_resource_root(path: &Path) -> bool {
+    let signs = ["assets/cladToFileMaps", "assets/compositeImageResources", "config/engine"];
+    path.join("assets/animations").is_dir() && signs.iter().any(|sign| path.join(sign).is_dir())
+}
+
+/// Whether to read the file `name`, in the folder that is at `within` in a resource root.
+fn is_ours(within: &Path, name: &OsStr, format: Format) -> bool {
+    let path = within.join(name);
+    format == Format::Sound
+        || within.as_os_str().is_empty()
+        || name.eq_ignore_ascii_case(crate::sounds::MANIFEST)
+        || RESOURCES.iter().any(|resource| path.starts_with(resource))
+}
+
+struct Walk<'a> {
+    problems: &'a mut Vec<Problem>,
+    folders: Vec<Folder>,
+    /// The real paths of the folders entered, so that no link leads to one twice.
+    seen: BTreeSet<PathBuf>,
+    entries: usize,
+}
+
+impl Walk<'_> {
+    /// `within` is the folder's place in a Vector resource root, where only some files are ours.
+    fn folder(&mut self, path: &Path, real_path: PathBuf, within: Option<PathBuf>, depth: usize) {
+        if !self.seen.insert(real_path.clone()) {
+            return;
+        }
+        if depth > MAX_DEPTH {
+            let message = format!("it is more than {MAX_DEPTH} folders deep, and is left out");
+            return self.problems.push(Problem::error(path.display(), message));
+        }
+        let within = within
+            .or_else(|| is_resource_root(path).then(PathBuf::new))
+            .filter(|within| !SPRITE_FOLDERS.iter().any(|folder| within.starts_with(folder)));
+        let mut entries = Vec::new();
+        let listed = fs::read_dir(path).and_then(|listing| {
+            for entry in listing.take((MAX_ENTRIES + 1).saturating_sub(self.entries)) {
+                let entry = entry?;
+                entries.push((entry.file_name(), entry.file_type()?));
+            }
+            Ok(())
+        });
+        self.problems.extend(listed.err().map(|error| unreadable(path.display(), &error)));
+        self.entries += entries.len();
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+
+        let (mut files, mut inner) = (Vec::new(), Vec::new());
+        for (name, kind) in entries {
+            let text = name.to_string_lossy();
+            if is_litter(&text) {
+                continue;
+            }
+            let child = path.join(&name);
+            if kind.is_dir() {
+                inner.push((child, real_path.join(&name), name));
+            } else if kind.is_symlink() && child.is_dir() {
+                // A link to a folder above this one is a loop, or the way to the whole disk.
+                let target = fs::canonicalize(&child).ok().filter(|to| !real_path.starts_with(to));
+                inner.extend(target.map(|target| (child, target, name)));
+            } else if let Some(format) = Format::of(&text)
+                && within.as_ref().is_none_or(|within| is_ours(within, &name, format))
+            {
+                files.push(File { path: child, format: Some(format), embedded: None });
+            }
+        }
+        self.folders.push(Folder { real_path, files });
+        for (child, real, name) in inner {
+            self.folder(&child, real, within.as_ref().map(|within| within.join(name)), depth + 1);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! The sound bank: which file, or which order to stop, answers each sound id.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path};
+
+use bunraku_core::{Name, SoundId};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use toml::Spanned;
+
+use crate::Root;
+use crate::file::File;
+use crate::problem::Log;
+use crate::text;
+use crate::toml_text::Toml;
+
+/// The usual name of the file that maps names to sounds.
+pub(crate) const MANIFEST: &str = "sounds.toml";
+/// Keys by which a TOML file of another name is known to be one.
+pub(crate) const KEYS: [&str; 2] = ["sounds", "stops"];
+
+const MAX_GAIN: f32 = 16.0;
+
+/// What to do when a clip calls for a sound.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cue {
+    /// Play it.
+    Play {
+        /// The bank's gain for it, by which the key's own volume is multiplied.
+        gain: f32,
+    },
+    /// Stop this other sound, and play none.
+    Stop(SoundId),
+    /// Nothing: the bank has no such sound.
+    Unmapped,
+}
+
+/// What one name stands for.
+#[derive(Clone, Debug)]
+pub(crate) enum Mapping {
+    Play { file: File, gain: f32 },
+    Stop(SoundId),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Bank {
+    mappings: BTreeMap<SoundId, Mapping>,
+    /// Stop events that follow from the sounds' names. A mapping outranks them.
+    derived_stops: BTreeMap<SoundId, SoundId>,
+    names: BTreeMap<SoundId, Name>,
+}
+
+/// The id that a text stands for. Digits alone are an id, unless they are few enough to be a name
+/// such as `01`: ids are hashes, and so nearly all are long.
+pub(crate) fn id_of(text: &str) -> SoundId {
+    text.parse().ok().filter(|_| text.len() >= 5).map_or(SoundId::of(text), SoundId)
+}
+
+impl Bank {
+    pub fn insert(&mut self, name: &str, mapping: Mapping) {
+        self.note_name(name);
+        self.mappings.insert(id_of(name), mapping);
+    }
+
+    pub fn note_name(&mut self, name: &str) {
+        let id = SoundId::of(name);
+        if !self.names.contains_key(&id) {
+            self.names.extend(text::name(name).ok().map(|name| (id, name)));
+        }
+    }
+
+    /// Call it last: a sound that is mapped by id may get its name from a clip.
+    pub fn derive_stops(&mut self) {
+        let mut stops = Vec::new();
+        for &id in self.mappings.keys().filter(|&&id| self.file(id).is_some()) {
+            let Some((play, rest)) = self.name(id).and_then(|name| name.split_once("__")) else {
+                continue;
+            };
+            if play.eq_ignore_ascii_case("Play") {
+                let suffixed =
+                    rest.rsplit_once('_').filter(|(_, last)| last.eq_ignore_ascii_case("Play"));
+                let base = suffixed.map_or(rest, |(base, _)| base);
+                stops.extend([(format!("Stop__{base}_Stop"), id), (format!("Stop__{rest}"), id)]);
+            }
+        }
+        for (name, id) in stops {
+            self.note_name(&name);
+            self.derived_stops.insert(SoundId::of(&name), id);
+        }
+    }
+
+    pub fn cue(&self, id: SoundId) -> Cue {
+        match self.mappings.get(&id) {
+            Some(&Mapping::Play { gain, .. }) => Cue::Play { gain },
+            Some(&Mapping::Stop(sound)) => Cue::Stop(sound),
+            None => self.derived_stops.get(&id).map_or(Cue::Unmapped, |&sound| Cue::Stop(sound)),
+        }
+    }
+
+    pub fn file(&self, id: SoundId) -> Option<&File> {
+        match self.mappings.get(&id)? {
+            Mapping::Play { file, .. } => Some(file),
+            Mapping::Stop(_) => None,
+        }
+    }
+
+    pub fn name(&self, id: SoundId) -> Option<&str> {
+        self.names.get(&id).map(|name| &**name)
+    }
+
+    /// Its name or, failing that, its number.
+    pub fn label(&self, id: SoundId) -> String {
+        self.name(id).map_or_else(|| id.0.to_string(), Into::into)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Manifest {
+    #[serde(rename = "version")]
+    _version: IgnoredAny,
+    #[serde(default)]
+    sounds: BTreeMap<String, Spanned<toml::Value>>,
+    #[serde(default)]
+    stops: BTreeMap<String, Spanned<toml::Value>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a file's name, or a table with `file` and `gain`")]
+struct SoundTable {
+    file: String,
+    gain: Option<f32>,
+}
+
+/// Reads `manifest`, which is in `root`. A bad entry is an error, and the rest are kept.
+pub(crate) fn read_manifest(
+    toml: &Toml,
+    manifest: &File,
+    root: &Root,
+    log: &mut Log,
+) -> Result<Vec<(String, Mapping)>, String> {
+    let Manifest { sounds, stops, .. } = toml.parse()?;
+    let sounds = sounds
+        .into_iter()
+        .map(|(name, value)| (name, value.span(), sound(value.into_inner(), manifest, root)));
+    let stops = stops.into_iter().map(|(name, value)| (name, value.span(), stop(value.as_ref())));
+    let mut mappings = Vec::new();
+    for (name, span, mapping) in sounds.chain(stops) {
+        match mapping {
+            Ok(mapping) => mappings.push((name, mapping)),
+            Err(cause) => log.error(toml.at(span, &format!("{name:?}: {cause}"))),
+        }
+    }
+    Ok(mappings)
+}
+
+fn sound(value: toml::Value, manifest: &File, root: &Root) -> Result<Mapping, String> {
+    let table = match value {
+        toml::Value::String(file) => SoundTable { file, gain: None },
+        table => table.try_into().map_err(|error: toml::de::Error| error.message().to_owned())?,
+    };
+    let gain = table.gain.unwrap_or(1.0);
+    if !(0.0..=MAX_GAIN).contains(&gain) {
+        return Err(format!("gain is {gain}; it must be from 0 to {MAX_GAIN}"));
+    }
+    let file = locate(&table.file.replace('\\', "/"), manifest, root);
+    Ok(Mapping::Play { file: file.map_err(|cause| format!("{:?} {cause}", table.file))?, gain })
+}
+
+fn stop(value: &toml::Value) -> Result<Mapping, String> {
+    let id = value.as_integer().and_then(|id| id.try_into().ok()).map(SoundId);
+    let id = id.or(value.as_str().map(id_of));
+    id.map(Mapping::Stop)
+        .ok_or_else(|| "it must be the name or the id of the sound that it stops".into())
+}
+
+/// The file at `relative` from the manifest, if that is inside the root.
+fn locate(relative: &str, manifest: &File, root: &Root) -> Result<File, &'static str> {
+    const OUTSIDE: &str = "is outside the folder of assets";
+    const ABSENT: &str = "is not there";
+    if Path::new(relative).has_root() {
+        return Err("must be relative to this file, and inside the folder of assets");
+    }
+    let folder = manifest.path.parent().unwrap_or(Path::new(""));
+    match root {
+        Root::Path(root) => {
+            let top = if root.is_dir() { root.clone() } else { Path::new(".").join(folder) };
+            let path = folder.join(relative);
+            let real = path.canonicalize().map_err(|_| ABSENT)?;
+            let inside = top.canonicalize().is_ok_and(|top| real.starts_with(top));
+            if inside { Ok(File::on_disk(path)) } else { Err(OUTSIDE) }
+        }
+        Root::Embedded(files) => {
+            let mut path = folder.to_owned();
+            for part in Path::new(relative).components() {
+                match part {
+                    Component::ParentDir => drop(path.pop()),
+                    part => path.push(part),
+                }
+            }
+            let inner = path.strip_prefix(root.label()).map_err(|_| OUTSIDE)?;
+            let &(_, bytes) =
+                files.iter().find(|(name, _)| Path::new(name) == inner).ok_or(ABSENT)?;
+            Ok(File { embedded: Some(bytes), ..File::on_disk(path) })
+        }
+    }
+}

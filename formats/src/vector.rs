@@ -1,0 +1,14 @@
+//! Vector's and Cozmo's clips. Two readers fill in the same keyframes, and one conversion makes
+//! clips of them, so the JSON and binary forms are held to the same rules.
+
+pub(crate) mod binary;
+#[allow(unsafe_code, missing_docs, non_snake_case, unused, clippy::all, clippy::pedantic)]
+#[allow(unsafe_op_in_unsafe_fn, mismatched_lifetime_syntaxes)]
+#[rustfmt::skip]
+mod clips_generated;
+mod convert;
+pub(crate) mod json;
+mod keyframe;
+
+pub(crate) use convert::{ReadClip, convert};
+pub(crate) use keyframe::RawClip;
