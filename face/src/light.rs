@@ -84,7 +84,7 @@ impl Light {
         // The blur's last group reads beyond the row.
         self.summed[width..][..LANES].fill(0);
         // From the sum of nine pixels of FULL to BRIGHTEST, with four bits to spare.
-        let gain = (eye.lightness() * 65536.0 / 9.0) as u16;
+        let gain = (eye.lightness() * f32::from(BRIGHTEST) * 256.0 / 9.0) as u16;
 
         for (changes, y) in coverage.rows().zip(0u16..) {
             let down = top + f32::from(y);
