@@ -197,3 +197,6 @@ impl Callback {
 fn give_back(spent: &mut Producer<Spent>) -> impl FnMut(Sound) {
     |sound| drop(spent.push(Spent::Sound(sound)))
 }
+
+#[cfg(test)]
+mod test;

@@ -72,12 +72,7 @@ impl Speaker {
 
     /// Where the timeline is now.
     pub fn read(&mut self) -> Reading {
-        let reading = self.read_clock(Instant::now());
-        self.voices.skip_to(reading.heard, &mut drop);
-        if let Some(stream) = &mut self.stream {
-            stream.direct(self.clock.anchor(), &self.voices);
-        }
-        reading
+        self.read_at(Instant::now())
     }
 
     /// Passes a command to the mixer. To be on time it must be [`Reading::lead`] ahead.
@@ -120,6 +115,15 @@ impl Speaker {
         Ok(speaker)
     }
 
+    fn read_at(&mut self, now: Instant) -> Reading {
+        let reading = self.read_clock(now);
+        self.voices.skip_to(reading.heard, &mut drop);
+        if let Some(stream) = &mut self.stream {
+            stream.direct(self.clock.anchor(), &self.voices);
+        }
+        reading
+    }
+
     /// `now` is taken before the observations are, so that being held up here is not a stall.
     fn read_clock(&mut self, now: Instant) -> Reading {
         let Some(keeper) = &self.keeper else { return self.clock.read(now) };
@@ -152,3 +156,6 @@ impl std::fmt::Debug for Speaker {
         f.debug_struct("Speaker").field("source", &self.source).finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+mod test;
