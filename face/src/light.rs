@@ -24,13 +24,21 @@ pub(crate) struct Light {
     stride: usize,
     /// Everything outside it is dark.
     pub area: Area,
-    /// Each column's distance from the hot spot.
-    distances: Vec<i16>,
-    /// The coverage of the current row.
-    covered: Vec<i16>,
-    /// The last three rows before blurring, and their sum.
-    shaded: [Vec<u16>; 3],
+    /// What is carried down the columns of the eye being drawn.
+    columns: Vec<Columns>,
+    /// A sum down each column: of its last three shaded pixels, or of a plain eye's changes.
     summed: Vec<u16>,
+}
+
+/// A group of columns, part of the way down an eye.
+#[derive(Clone, Copy, Debug, Default)]
+struct Columns {
+    /// From the hot spot.
+    distance: [i16; LANES],
+    covered: [i16; LANES],
+    /// The last shaded pixel, and the sum of the last two.
+    last: [u16; LANES],
+    last_two: [u16; LANES],
 }
 
 impl Light {
@@ -40,9 +48,7 @@ impl Light {
             levels: vec![0; stride * screen.height],
             stride,
             area: Area::default(),
-            distances: vec![0; stride],
-            covered: vec![0; stride],
-            shaded: from_fn(|_| vec![0; stride]),
+            columns: vec![Columns::default(); stride / LANES],
             summed: vec![0; stride],
         }
     }
@@ -55,15 +61,15 @@ impl Light {
     /// Adds an eye that is fully lit wherever it covers half a pixel or more.
     pub fn add_plain(&mut self, coverage: &mut Coverage, area: &Area) {
         self.area.include(area);
-        self.covered.fill(0);
+        self.summed.fill(0);
         for (changes, y) in coverage.rows().zip(area.rows.start as isize - 1..) {
-            for (covered, change) in self.covered.iter_mut().zip(changes) {
-                *covered = covered.wrapping_add(mem::take(change));
+            for (covered, change) in self.summed.iter_mut().zip(changes) {
+                *covered = covered.wrapping_add_signed(mem::take(change));
             }
             if let Some(y) = usize::try_from(y).ok().filter(|y| area.rows.contains(y)) {
                 let row = &mut self.levels[y * self.stride..][area.columns.clone()];
-                for (level, &covered) in row.iter_mut().zip(&self.covered[1..]) {
-                    *level |= if covered >= FULL as i16 / 2 { BRIGHTEST } else { 0 };
+                for (level, &covered) in row.iter_mut().zip(&self.summed[1..]) {
+                    *level |= if covered as i16 >= FULL as i16 / 2 { BRIGHTEST } else { 0 };
                 }
             }
         }
@@ -77,10 +83,10 @@ impl Light {
         let reach = f32::from(REACH);
         let left = area.columns.start as f32 - 0.5 - spot.centre[0];
         let top = area.rows.start as f32 - 0.5 - spot.centre[1];
-        for (distance, x) in self.distances[..width].iter_mut().zip(0u16..) {
-            *distance = (reach * spot.across * (left + f32::from(x))) as i16;
+        let distance = |x: usize| (reach * spot.across * (left + f32::from(x as u16))) as i16;
+        for (columns, x) in self.columns.iter_mut().zip((0..width).step_by(LANES)) {
+            *columns = Columns { distance: from_fn(|i| distance(x + i)), ..Columns::default() };
         }
-        self.covered[..width].fill(0);
         // The blur's last group reads beyond the row.
         self.summed[width..][..LANES].fill(0);
         // From the sum of nine pixels of FULL to BRIGHTEST, with four bits to spare.
@@ -92,10 +98,8 @@ impl Light {
                 shift: (reach * spot.shear * down) as i16,
                 peak: (65535.0 * (1.0 - (spot.down * down).powi(2))) as u16,
             };
-            let y = usize::from(y);
-            row.shade(changes, &mut self.covered, &self.distances, &mut self.shaded[y % 3]);
-            if let Some(y) = y.checked_sub(2) {
-                sum_rows(&self.shaded, &mut self.summed[..width]);
+            row.shade(changes, &mut self.columns, &mut self.summed);
+            if let Some(y) = usize::from(y).checked_sub(2) {
                 let start = (area.rows.start + y) * self.stride + area.columns.start;
                 let lit = area.columns.len().next_multiple_of(LANES);
                 blur(&self.summed, gain, &mut self.levels[start..][..lit]);
@@ -114,26 +118,24 @@ struct Row {
 }
 
 impl Row {
-    fn shade(self, changes: &mut [i16], covered: &mut [i16], distances: &[i16], out: &mut [u16]) {
-        let inputs = groups_mut(changes).zip(groups_mut(covered)).zip(groups(distances));
-        for (((changes, covered), distances), out) in inputs.zip(groups_mut(out)) {
-            let (changes, above) = (mem::take(changes), *covered);
-            let here: [i16; LANES] = from_fn(|i| above[i].wrapping_add(changes[i]));
-            *covered = here;
-            *out = from_fn(|i| {
-                let distance = distances[i].saturating_add(self.shift).clamp(1 - REACH, REACH - 1);
-                let distance = distance.unsigned_abs() << 3;
+    /// Moves the columns one row down.
+    fn shade(self, changes: &mut [i16], columns: &mut [Columns], summed: &mut [u16]) {
+        for ((changes, columns), summed) in groups_mut(changes).zip(columns).zip(groups_mut(summed))
+        {
+            let (changes, above) = (mem::take(changes), *columns);
+            let covered: [i16; LANES] = from_fn(|i| above.covered[i].wrapping_add(changes[i]));
+            let shaded: [u16; LANES] = from_fn(|i| {
+                let distance = above.distance[i].saturating_add(self.shift);
+                let distance = distance.clamp(1 - REACH, REACH - 1).unsigned_abs() << 3;
                 let left = self.peak.saturating_sub(share(distance, distance));
                 let squared = share(left, left);
-                share(share(squared, squared), here[i].max(0) as u16)
+                share(share(squared, squared), covered[i].max(0) as u16)
             });
+            *summed = from_fn(|i| shaded[i].wrapping_add(above.last_two[i]));
+            columns.last_two = from_fn(|i| shaded[i].wrapping_add(above.last[i]));
+            columns.last = shaded;
+            columns.covered = covered;
         }
-    }
-}
-
-fn sum_rows([a, b, c]: &[Vec<u16>; 3], out: &mut [u16]) {
-    for (((out, a), b), c) in groups_mut(out).zip(groups(a)).zip(groups(b)).zip(groups(c)) {
-        *out = from_fn(|i| a[i].wrapping_add(b[i]).wrapping_add(c[i]));
     }
 }
 
