@@ -15,6 +15,8 @@ use crate::resampler::RATES;
 
 /// How long cpal may wait for the device before it looks at its state.
 const TIMEOUT: Duration = Duration::from_secs(1);
+/// How many of a device's formats are tried. ALSA may list hundreds.
+const MAX_FORMATS: usize = 12;
 
 /// Opens the default device and starts it, silent. The stream plays until it is dropped.
 pub(crate) fn open() -> Result<(Stream, Handle), String> {
@@ -36,35 +38,50 @@ pub(crate) fn open() -> Result<(Stream, Handle), String> {
 fn open_default() -> Result<(Stream, Handle), Error> {
     let device =
         cpal::default_host().default_output_device().ok_or(ErrorKind::DeviceNotAvailable)?;
-    let chosen = choose(&device)?;
-    if !RATES.contains(&chosen.sample_rate()) {
-        return Err(unsupported(format!("it runs at {} Hz", chosen.sample_rate())));
+    let default = device.default_output_config()?;
+    // ALSA's converters offer formats and rates that they then refuse, so each is tried in turn.
+    let mut refusal = unsupported("it offers no format".into());
+    for offer in offers(&device, default) {
+        match start(&device, offer) {
+            Err(error) if error.kind() == ErrorKind::UnsupportedConfig => refusal = error,
+            outcome => return outcome,
+        }
+    }
+    Err(refusal)
+}
+
+/// The best first: any at 48 kHz, and among equals the device's own choice and then cpal's.
+fn offers(device: &Device, default: SupportedStreamConfig) -> Vec<SupportedStreamConfig> {
+    let mut ranges: Vec<_> = device.supported_output_configs().into_iter().flatten().collect();
+    ranges.sort_by(|a, b| b.cmp_default_heuristics(a));
+    ranges.truncate(MAX_FORMATS);
+    let nearest = [Samples::RATE, 44_100].into_iter().flat_map(|wanted| {
+        ranges.iter().filter_map(move |range| {
+            let rate = wanted.min(range.max_sample_rate()).max(range.min_sample_rate());
+            range.try_with_sample_rate(rate).filter(|offer| *offer != default)
+        })
+    });
+    let mut offers: Vec<_> = std::iter::once(default).chain(nearest).collect();
+    offers.sort_by_key(|offer| offer.sample_rate() != Samples::RATE);
+    offers
+}
+
+fn start(device: &Device, offer: SupportedStreamConfig) -> Result<(Stream, Handle), Error> {
+    if !RATES.contains(&offer.sample_rate()) {
+        return Err(unsupported(format!("it runs at {} Hz", offer.sample_rate())));
     }
     // About a frame. Much less runs dry on a busy machine, and some defaults are seconds long.
-    let frame = chosen.sample_rate() * 33 / 1_000;
-    let size = match *chosen.buffer_size() {
+    let frame = offer.sample_rate() * 33 / 1_000;
+    let size = match *offer.buffer_size() {
         SupportedBufferSize::Range { min, max } => frame.min(max).max(min),
         SupportedBufferSize::Unknown => frame,
     };
     let with = |buffer_size| {
-        build(&device, StreamConfig { buffer_size, ..chosen.config() }, chosen.sample_format())
+        build(device, StreamConfig { buffer_size, ..offer.config() }, offer.sample_format())
     };
     let (stream, handle) = with(BufferSize::Fixed(size)).or_else(|_| with(BufferSize::Default))?;
     stream.play()?;
     Ok((stream, handle))
-}
-
-/// The device's own choice, but at 48 kHz if it can do that.
-fn choose(device: &Device) -> Result<SupportedStreamConfig, Error> {
-    let default = device.default_output_config()?;
-    if default.sample_rate() == Samples::RATE {
-        return Ok(default);
-    }
-    let at_our_rate = (device.supported_output_configs().into_iter().flatten())
-        .filter(|range| range.channels() == default.channels())
-        .filter(|range| range.sample_format() == default.sample_format())
-        .find_map(|range| range.try_with_sample_rate(Samples::RATE));
-    Ok(at_our_rate.unwrap_or(default))
 }
 
 fn build(

@@ -116,6 +116,19 @@ fn scheduled_sounds_reach_the_sink_whole_and_on_their_samples() {
     assert!(clean, "no take stayed on the device's clock");
 }
 
+#[test]
+#[ignore = "needs a PulseAudio null sink: run under scripts/with-null-sink.sh"]
+fn a_device_that_refuses_its_own_first_offer_is_still_opened() {
+    let server = std::env::var("BUNRAKU_TEST_PULSE").expect("scripts/with-null-sink.sh sets this");
+    let slave = format!("pcm {{ type pulse; server \"{server}\" }} rate 44100 format S16_LE");
+    if rerun_with(&format!("pcm.!default {{ type plug; slave {{ {slave} }} }}")).is_none() {
+        let mut speaker = (0..5)
+            .find_map(|_| Speaker::start(ClockChoice::Audio).inspect_err(|e| eprintln!("{e}")).ok())
+            .expect("the device opens");
+        assert!(speaker.read().lead > Samples::ZERO);
+    }
+}
+
 /// ALSA finds its settings through the environment, so the test runs again in a process that has
 /// them. Gives that process's standard error, or `None` within it.
 fn rerun_with(settings: &str) -> Option<String> {
