@@ -1,1 +1,58 @@
-//! The robot driver: play-out, limits, watchdog and back ends.
+//! The robot driver: play-out, limits, watchdog, the face and the back ends.
+//!
+//! [`Driver`] is the logic, on made-up time; [`Robot`] runs it behind the robot link. A
+//! [`Backend`] is one kind of robot. This crate knows nothing of clips or gRPC, and trusts no
+//! sender.
+
+mod backend;
+mod driver;
+mod glide;
+mod journal;
+mod process;
+mod trace;
+
+use std::io;
+use std::path::PathBuf;
+
+pub use backend::sim::Sim;
+pub use backend::{BACKENDS, Backend, BackendInfo};
+use bunraku_clad::LinkError;
+pub use bunraku_clad::Timing;
+use bunraku_core::RigError;
+pub use driver::{Applied, Driver, Output, Stop};
+pub use process::{Config, Robot};
+pub use trace::TraceLine;
+
+/// Why a driver could not start.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// No back end has this name.
+    #[error("there is no back end {0:?}; choose from: {names}", names = backend_names())]
+    UnknownBackend(String),
+    /// The rig is not valid.
+    #[error("rig {name:?}: {cause}")]
+    Rig {
+        /// The rig's name.
+        name: String,
+        /// What is wrong with it.
+        cause: RigError,
+    },
+    /// The address cannot be listened on.
+    #[error(transparent)]
+    Link(#[from] LinkError),
+    /// The log cannot be created.
+    #[error("cannot write the log {path:?}: {cause}")]
+    Log {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The system has no thread to spare.
+    #[error("cannot start a thread for the driver: {0}")]
+    Thread(io::Error),
+}
+
+fn backend_names() -> String {
+    BACKENDS.iter().map(|info| info.name).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,54 @@
+//! What the driver needs from a robot, and the list of robots that it knows.
+
+pub(crate) mod sim;
+
+use std::time::Duration;
+
+use bunraku_core::{JointTarget, Rgb, Rig, RobotState};
+use bunraku_face::Image;
+
+use crate::Error;
+
+/// One kind of robot. Whatever it is given is already within the rig's limits.
+///
+/// No method may wait for a device, since the same thread stops the treads: a back end with slow
+/// I/O does it on a thread of its own. Times are on the driver's clock, and never go back.
+pub trait Backend: Send {
+    /// Sets every joint off, to be at its target at `arrival` and stay there.
+    fn move_joints(&mut self, now: Duration, targets: &[JointTarget], arrival: Duration);
+
+    /// Runs the left and right treads at these speeds, in metres a second, until the next call.
+    fn drive(&mut self, now: Duration, treads: [f32; 2]);
+
+    /// Sets each of the rig's lights.
+    fn light(&mut self, lights: &[Rgb]);
+
+    /// Shows an image that has the size of the rig's screen.
+    fn show(&mut self, image: &Image);
+
+    /// The robot as it is now. The driver fills in [`RobotState::at`].
+    fn measure(&mut self, now: Duration) -> RobotState;
+}
+
+/// A back end that can be asked for by name.
+#[derive(Clone, Copy, Debug)]
+pub struct BackendInfo {
+    /// What `--backend` takes.
+    pub name: &'static str,
+    /// The name of the rig to use when the user gives none.
+    pub default_rig: &'static str,
+    /// One line, for help text.
+    pub summary: &'static str,
+    pub(crate) open: Open,
+}
+
+/// Makes a back end for a rig and the user's `--device`.
+type Open = fn(&Rig, Option<&str>) -> Result<Box<dyn Backend>, Error>;
+
+/// Every back end.
+pub const BACKENDS: &[BackendInfo] = &[BackendInfo {
+    name: "sim",
+    default_rig: "vector",
+    summary: "an ideal robot in memory: joints, treads, screen and lights",
+    open: sim::open,
+}];

@@ -1,0 +1,310 @@
+//! The driver as a state machine: frames and a time in, calls to a back end out.
+
+mod clock;
+mod limits;
+mod output;
+mod playout;
+mod screen;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use bunraku_clad::Timing;
+use bunraku_core::{Drive, Frame, JointTarget, Name, Rgb, Rig, RobotState, Samples};
+use bunraku_face::PictureId;
+
+use self::limits::Limits;
+pub use self::output::{Applied, Output, Stop};
+use self::playout::{Dropped, Playout, Ready};
+use self::screen::Screen;
+use crate::Backend;
+
+const FRAME: Duration = Duration::from_millis(Samples::FRAME.millis() as u64);
+/// The longest that the robot goes on without a usable frame, and the latest that one may be.
+const SILENCE: Duration = Duration::from_millis(150);
+/// How long treads outlast their frame, so that a next frame that is slightly late finds them running.
+const GRACE: Duration = Duration::from_millis(5);
+/// A few dropped frames are normal; a second's worth for one cause is worth a warning.
+const DROPS_TO_WARN: u64 = 30;
+
+/// Plays frames out on a back end, within the rig's limits, and stops the treads when they cease.
+///
+/// It has no clock, thread or socket. `now` is the time since any fixed moment, and never goes
+/// back. Call [`connect`](Self::connect), feed in what arrives, call [`poll`](Self::poll) after
+/// that and at each [`next_wake`](Self::next_wake), and pass on the [`outputs`](Self::outputs).
+///
+/// ```
+/// # use std::time::Duration;
+/// # use bunraku_core::{Frame, Rgb, Rig};
+/// # use bunraku_robot::{Driver, Sim, Timing};
+/// # let rig = Rig {
+/// #     name: "lamp".into(), joints: vec![], drive: None, screen: None, lights: 1, speaker: false
+/// # };
+/// let ms = Duration::from_millis;
+/// let mut driver = Driver::new(rig.clone(), Box::new(Sim::new(&rig)));
+/// driver.connect(ms(0));
+/// let frame = Frame { lights: vec![Rgb([255, 0, 0])], ..Frame::default() };
+/// driver.receive(ms(0), frame, Timing { sent: ms(0), due: ms(10), transit: ms(0) });
+/// driver.run_until(ms(10));
+/// assert_eq!(driver.backend().lights(), [Rgb([255, 0, 0])]);
+/// ```
+pub struct Driver<B: Backend + ?Sized = dyn Backend> {
+    rig: Rig,
+    screen: Option<Screen>,
+    /// Present while a sender holds the robot.
+    sender: Option<Sender>,
+    /// Present while frames flow. Without it the next frame starts from the measured pose.
+    limits: Option<Limits>,
+    /// Present while the treads run.
+    treads_until: Option<Duration>,
+    /// The last frame applied, without its events.
+    last: Frame,
+    /// The latest time that has been passed in.
+    now: Duration,
+    outputs: Vec<Output>,
+    backend: Box<B>,
+}
+
+/// What is forgotten when the sender goes.
+#[derive(Default)]
+struct Sender {
+    playout: Playout,
+    /// When the robot stops unless a usable frame arrives.
+    silent_at: Option<Duration>,
+    /// The start of the last frame applied, and when that was: the sender's timeline.
+    anchor: Option<(Samples, Duration)>,
+    report_at: Duration,
+    dropped: BTreeMap<Dropped, u64>,
+    has_lost_events: bool,
+}
+
+impl<B: Backend + ?Sized> Driver<B> {
+    /// A driver with no sender. The rig must have passed [`Rig::validate`].
+    pub fn new(rig: Rig, backend: Box<B>) -> Self {
+        let at_rest = |position| JointTarget { position, ..JointTarget::default() };
+        let last = Frame {
+            joints: rig.joints.iter().map(|joint| at_rest(joint.rest)).collect(),
+            lights: vec![Rgb::BLACK; rig.lights],
+            ..Frame::default()
+        };
+        Self {
+            screen: rig.screen.map(Screen::new),
+            sender: None,
+            limits: None,
+            treads_until: None,
+            last,
+            now: Duration::ZERO,
+            outputs: Vec::new(),
+            rig,
+            backend,
+        }
+    }
+
+    /// The back end, to look at.
+    pub fn backend(&self) -> &B {
+        &self.backend
+    }
+
+    /// The back end, to do what the world would do to it.
+    pub fn backend_mut(&mut self) -> &mut B {
+        &mut self.backend
+    }
+
+    /// A new sender holds the robot, and gets a report of the measured pose.
+    pub fn connect(&mut self, now: Duration) {
+        self.disconnect(now);
+        self.sender = Some(Sender::default());
+        self.report(now, FRAME);
+    }
+
+    /// The sender has gone. The robot stops at once.
+    pub fn disconnect(&mut self, now: Duration) {
+        self.end_session(now, Stop::LinkClosed);
+    }
+
+    /// The driver is ending. The robot stops at once.
+    pub fn shut_down(&mut self, now: Duration) {
+        self.end_session(now, Stop::Shutdown);
+        // Again, in case the back end runs them when the driver thinks it does not.
+        if self.rig.drive.is_some() {
+            self.backend.drive(now, [0.0; 2]);
+        }
+    }
+
+    /// Holds a frame until it is due. Events that it carries are kept even if it is dropped.
+    pub fn receive(&mut self, now: Duration, mut frame: Frame, timing: Timing) {
+        self.now = now;
+        self.receive_events(timing.due, std::mem::take(&mut frame.events));
+        let Some(sender) = &mut self.sender else { return };
+        let wanted = self.screen.as_mut().map(|screen| screen.ask_for(now, &frame.scene));
+        let held = if frame.joints.len() == self.rig.joints.len() {
+            sender.playout.hold(now, frame, timing)
+        } else {
+            Err(Dropped::OtherRig)
+        };
+        match held {
+            Ok(()) => sender.silent_at = Some(now + SILENCE),
+            Err(why) => {
+                let count = sender.dropped.entry(why).or_default();
+                *count += 1;
+                if *count == DROPS_TO_WARN {
+                    let warning = format!("frames are being dropped: {}", why.cause());
+                    self.outputs.push(Output::Warning(warning));
+                }
+            }
+        }
+        self.want(wanted, true);
+    }
+
+    /// Holds events for the first frame applied that is due at `due` or later, on the sender's clock.
+    pub fn receive_events(&mut self, due: Duration, names: Vec<Name>) {
+        if let Some(sender) = &mut self.sender
+            && !sender.playout.hold_events(due, names)
+            && !std::mem::replace(&mut sender.has_lost_events, true)
+        {
+            let warning = "events are being dropped: too many are waiting for a frame";
+            self.outputs.push(Output::Warning(warning.into()));
+        }
+    }
+
+    /// Takes the drive out of every frame sent up to `sent`, on the sender's clock.
+    pub fn halt(&mut self, now: Duration, sent: Duration) {
+        self.now = now;
+        let in_force = self.sender.as_mut().is_some_and(|sender| sender.playout.halt(sent));
+        if in_force && self.treads_until.is_some() {
+            self.stop(now, Stop::Halt, Vec::new());
+        }
+    }
+
+    /// Asks for those of these pictures that are not cached.
+    pub fn offer(&mut self, pictures: Vec<PictureId>) {
+        let wanted = self.screen.as_mut().map(|screen| screen.lacking(pictures.into_iter()));
+        self.want(wanted, false);
+    }
+
+    /// Caches a picture's PNG file.
+    pub fn receive_picture(&mut self, id: PictureId, png: Vec<u8>) {
+        if let Some(screen) = &mut self.screen {
+            screen.store(id, png);
+        }
+    }
+
+    /// Does whatever is due by `now`. If that is several frames, only the newest is applied.
+    pub fn poll(&mut self, now: Duration) {
+        self.now = now;
+        let Some(sender) = &mut self.sender else { return };
+        if sender.silent_at.is_some_and(|at| at <= now) {
+            self.end_stream(now, Stop::Silence);
+        } else if let Some(ready) = sender.playout.take(now) {
+            self.apply(now, ready);
+        } else if self.treads_until.is_some_and(|until| until <= now) {
+            self.stop(now, Stop::Expired, Vec::new());
+        }
+        if self.sender.as_ref().is_some_and(|sender| sender.report_at <= now) {
+            self.report(now, FRAME);
+        }
+    }
+
+    /// When [`poll`](Self::poll) next has work; `None` while there is no sender.
+    pub fn next_wake(&self) -> Option<Duration> {
+        let sender = self.sender.as_ref()?;
+        let times = [sender.playout.next_due(), sender.silent_at, self.treads_until];
+        Some(times.into_iter().flatten().fold(sender.report_at, Duration::min).max(self.now))
+    }
+
+    /// For simulated time: polls at every wake up to and including `end`.
+    pub fn run_until(&mut self, end: Duration) {
+        while let Some(wake) = self.next_wake().filter(|&wake| wake <= end) {
+            self.poll(wake);
+        }
+    }
+
+    /// Takes what the driver has had to say since the last call, oldest first.
+    pub fn outputs(&mut self) -> impl Iterator<Item = Output> {
+        self.outputs.drain(..)
+    }
+
+    fn apply(&mut self, now: Duration, Ready { mut frame, due }: Ready) {
+        let limits = self
+            .limits
+            .get_or_insert_with(|| Limits::new(&self.rig, &self.backend.measure(now).joints));
+        let arrival = limits.enforce(&self.rig, &mut frame, now, due);
+
+        let treads = [frame.drive.left, frame.drive.right];
+        if self.rig.drive.is_some() {
+            self.backend.drive(now, treads);
+        }
+        // Counted from now, not from `due`, so that frames which are all late do not stutter.
+        let runs_for = (frame.drive.valid_for.duration() + GRACE).min(SILENCE);
+        self.treads_until = (treads != [0.0; 2]).then(|| now + runs_for);
+        self.backend.move_joints(now, &frame.joints, arrival);
+        self.backend.light(&frame.lights);
+
+        if let Some(sender) = &mut self.sender {
+            sender.anchor = Some((frame.start, now));
+        }
+        // While frames flow, each brings a report, and no timer need wake the driver for one.
+        let measured = self.report(now, FRAME * 3 / 2);
+        if let Some(screen) = &mut self.screen {
+            let warn = |warning| self.outputs.push(Output::Warning(warning));
+            self.backend.show(screen.draw(&frame.scene, frame.number, warn));
+        }
+        self.last = Frame { events: Vec::new(), ..frame.clone() };
+        self.outputs.push(Output::Applied(Box::new(Applied { frame, measured, stopped: None })));
+    }
+
+    fn end_session(&mut self, now: Duration, why: Stop) {
+        self.now = now;
+        self.end_stream(now, why);
+        self.sender = None;
+        if let Some(screen) = &mut self.screen {
+            // The next sender may mean other pictures by the same ids.
+            screen.forget_pictures();
+        }
+    }
+
+    /// Stops, and drops the frames that wait. The joints finish the move of their last frame.
+    fn end_stream(&mut self, now: Duration, why: Stop) {
+        let Some(sender) = &mut self.sender else { return };
+        let events = sender.playout.clear();
+        if sender.silent_at.take().is_some() || !events.is_empty() {
+            self.stop(now, why, events);
+        }
+        self.limits = None;
+    }
+
+    fn stop(&mut self, now: Duration, why: Stop, events: Vec<Name>) {
+        if self.treads_until.take().is_some() {
+            self.backend.drive(now, [0.0; 2]);
+        }
+        if let Some(limits) = &mut self.limits {
+            limits.treads_stopped(&self.rig);
+        }
+        let frame = Frame { drive: Drive::default(), events, ..self.last.clone() };
+        let measured = self.measure(now);
+        let applied = Applied { frame, measured, stopped: Some(why) };
+        self.outputs.push(Output::Applied(Box::new(applied)));
+    }
+
+    fn measure(&mut self, now: Duration) -> RobotState {
+        let anchor = self.sender.as_ref().and_then(|sender| sender.anchor);
+        let at = anchor.map(|(start, applied)| start + now.saturating_sub(applied).into());
+        RobotState { at: at.unwrap_or_default(), ..self.backend.measure(now) }
+    }
+
+    /// Tells the sender the robot's state, and does so again within `period`.
+    fn report(&mut self, now: Duration, period: Duration) -> RobotState {
+        let state = self.measure(now);
+        if let Some(sender) = &mut self.sender {
+            sender.report_at = now + period;
+        }
+        self.outputs.push(Output::State(state.clone()));
+        state
+    }
+
+    fn want(&mut self, pictures: Option<Vec<PictureId>>, urgent: bool) {
+        if let Some(pictures) = pictures.filter(|pictures| !pictures.is_empty()) {
+            self.outputs.push(Output::Want { pictures, urgent });
+        }
+    }
+}

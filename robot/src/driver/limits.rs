@@ -1,0 +1,87 @@
+//! The rig's limits, enforced again on whatever the sender asks for.
+
+use std::time::Duration;
+
+use bunraku_core::{Drive, Frame, Goal, JointTarget, Limiter, Rgb, Rig, Samples};
+
+use super::{FRAME, SILENCE};
+use crate::glide::Glide;
+
+#[derive(Debug)]
+pub(super) struct Limits {
+    limiter: Limiter,
+    /// Where the joints have been told to be, from moment to moment.
+    commanded: Glide,
+}
+
+impl Limits {
+    /// Starts from a measured pose, with nothing moving.
+    pub(super) fn new(rig: &Rig, measured: &[f32]) -> Self {
+        let mut limiter = Limiter::new(rig);
+        limiter.reset(rig, measured);
+        let commanded = Glide::still((0..rig.joints.len()).map(|index| limiter.position(index)));
+        Self { limiter, commanded }
+    }
+
+    /// Brings a frame within the limits, and returns when its joints should arrive.
+    pub(super) fn enforce(
+        &mut self,
+        rig: &Rig,
+        frame: &mut Frame,
+        now: Duration,
+        due: Duration,
+    ) -> Duration {
+        for (index, target) in frame.joints.iter_mut().enumerate() {
+            *target = self.joint(rig, index, *target);
+        }
+        frame.drive = self.drive(rig, frame.drive);
+        frame.lights.resize(rig.lights, Rgb::BLACK);
+
+        // A late frame has less than its 33 ms left, which must not make a joint too fast.
+        let moves = self.commanded.at(now).zip(&frame.joints).zip(&rig.joints);
+        let seconds = moves.map(|((at, to), joint)| (to.position - at).abs() / joint.max_speed);
+        let needed = Duration::try_from_secs_f32(seconds.fold(0.0, f32::max)).unwrap_or(FRAME);
+        let arrival = (due + FRAME).max(now + needed);
+        self.commanded.retarget(now, &frame.joints, arrival);
+        arrival
+    }
+
+    /// Notes that the treads were stopped dead, so that they start again from rest.
+    pub(super) fn treads_stopped(&mut self, rig: &Rig) {
+        if let Some(base) = &rig.drive {
+            self.limiter.step_treads(base, [0.0; 2], f32::INFINITY);
+        }
+    }
+
+    fn joint(&mut self, rig: &Rig, index: usize, asked: JointTarget) -> JointTarget {
+        let joint = &rig.joints[index];
+        let present = self.limiter.position(index);
+        let stays = self.limiter.velocity(index) == 0.0
+            && (asked.position - present).abs() < joint.dead_band;
+        let wanted = if stays { present } else { asked.position };
+        let limited = self.limiter.step_joint(rig, index, wanted, FRAME.as_secs_f32());
+        // A device that shapes its own motion would go round the limits by way of the goal.
+        let goal = asked.goal.filter(|goal| !stays && !limited.any() && !goal.position.is_nan());
+        let goal = goal.map(|goal| {
+            let position = goal.position.clamp(joint.min, joint.max);
+            let least =
+                Samples::from_seconds(((position - present).abs() / joint.max_speed).into());
+            Goal { position, time_left: goal.time_left.max(least) }
+        });
+        JointTarget {
+            position: self.limiter.position(index),
+            velocity: self.limiter.velocity(index),
+            goal,
+        }
+    }
+
+    fn drive(&mut self, rig: &Rig, asked: Drive) -> Drive {
+        let Some(base) = rig.drive.as_ref().filter(|_| asked.valid_for > Samples::ZERO) else {
+            self.treads_stopped(rig);
+            return Drive::default();
+        };
+        let wanted = [asked.left, asked.right];
+        let ([left, right], _) = self.limiter.step_treads(base, wanted, FRAME.as_secs_f32());
+        Drive { left, right, valid_for: asked.valid_for.min(SILENCE.into()) }
+    }
+}

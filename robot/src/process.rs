@@ -1,0 +1,180 @@
+//! The driver as a running service: a listener, a thread and a real clock around [`Driver`].
+
+use std::net::SocketAddr;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::time::{Duration, Instant, SystemTime};
+
+use bunraku_clad::{Incoming, Listener, Peer};
+use bunraku_core::Rig;
+use tokio::sync::oneshot;
+
+use crate::journal::Journal;
+use crate::{BACKENDS, Driver, Error, Output};
+
+/// Messages that may wait for the driver's thread. The link reads no more while it is full.
+const INBOX: usize = 64;
+/// How long stopping waits for the log to be written.
+const LOG_PATIENCE: Duration = Duration::from_secs(1);
+
+/// What to run.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The name of one of the [`BACKENDS`].
+    pub backend: String,
+    /// Where senders connect. With port 0, [`Robot::address`] tells which was chosen.
+    pub listen: SocketAddr,
+    /// Where the hardware is, for a back end that has any.
+    pub device: Option<String>,
+    /// The robot.
+    pub rig: Rig,
+    /// A file to replace with a trace of what is applied.
+    pub log: Option<PathBuf>,
+}
+
+/// A running driver. Dropping it stops the robot too, but waits for nothing.
+#[derive(Debug)]
+pub struct Robot {
+    switch: Switch,
+    listener: Listener,
+    stopped: oneshot::Receiver<()>,
+    written: oneshot::Receiver<()>,
+}
+
+/// Ends the driver's thread when dropped, ahead of whatever is in its inbox.
+#[derive(Debug)]
+struct Switch {
+    off: Arc<AtomicBool>,
+    inbox: SyncSender<Option<Incoming>>,
+}
+
+impl Drop for Switch {
+    fn drop(&mut self) {
+        self.off.store(true, Ordering::Release);
+        // Only to wake it: if the inbox is full, it is awake already.
+        let _ = self.inbox.try_send(None);
+    }
+}
+
+impl Robot {
+    /// Opens the back end and listens for a sender. Call it inside a tokio runtime.
+    pub fn start(config: Config) -> Result<Self, Error> {
+        let Config { backend, listen, device, rig, log } = config;
+        let info = BACKENDS.iter().find(|info| info.name == backend);
+        let info = info.ok_or(Error::UnknownBackend(backend))?;
+        rig.validate().map_err(|cause| Error::Rig { name: rig.name.clone(), cause })?;
+
+        // The port comes first, so that a driver started twice leaves the first one's log and
+        // device alone.
+        let (inbox, arrivals) = mpsc::sync_channel(INBOX);
+        let listener = Listener::bind(listen, &rig, info.name, inbox.clone())?;
+        let (journal, written) = Journal::start(rig.clone(), log)?;
+        let backend = (info.open)(&rig, device.as_deref())?;
+        let address = listener.address();
+        tracing::info!(backend = info.name, rig = ?rig.name, "the robot driver listens on {address}");
+
+        let switch = Switch { off: Arc::default(), inbox };
+        let off = Arc::clone(&switch.off);
+        let driver = Driver::new(rig, backend);
+        let service = Service { driver, journal, peer: None, epoch: Instant::now() };
+        let stopped = spawn("robot-driver", move || service.run(&arrivals, &off))?;
+        Ok(Self { switch, listener, stopped, written })
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.listener.address()
+    }
+
+    /// Stops the robot, then tells the sender, then finishes the log.
+    pub async fn stop(self) {
+        drop(self.switch);
+        let _ = self.stopped.await;
+        self.listener.close().await;
+        if tokio::time::timeout(LOG_PATIENCE, self.written).await.is_err() {
+            tracing::warn!("the log's last lines could not be written in time");
+        }
+    }
+}
+
+/// Starts a thread. The receiver ends when the thread does, and needs no thread to wait on it.
+pub(crate) fn spawn(
+    name: &str,
+    work: impl FnOnce() + Send + 'static,
+) -> Result<oneshot::Receiver<()>, Error> {
+    let (running, ended) = oneshot::channel();
+    let work = move || {
+        work();
+        drop(running);
+    };
+    std::thread::Builder::new().name(name.into()).spawn(work).map_err(Error::Thread)?;
+    Ok(ended)
+}
+
+/// What the driver's thread owns.
+struct Service {
+    driver: Driver,
+    journal: Journal,
+    peer: Option<Peer>,
+    epoch: Instant,
+}
+
+impl Service {
+    fn run(mut self, arrivals: &Receiver<Option<Incoming>>, off: &AtomicBool) {
+        // Even a bug must not leave the treads running. The panic has been printed already.
+        let _ = panic::catch_unwind(AssertUnwindSafe(|| self.serve(arrivals, off)));
+        self.step(Driver::shut_down);
+    }
+
+    fn serve(&mut self, arrivals: &Receiver<Option<Incoming>>, off: &AtomicBool) {
+        loop {
+            let wake = self.driver.next_wake().unwrap_or(Duration::MAX);
+            let first = arrivals.recv_timeout(wake.saturating_sub(self.epoch.elapsed())).ok();
+            if off.load(Ordering::Acquire) {
+                return;
+            }
+            // All of a backlog is taken in before the poll, which then applies only its newest
+            // frame; but no flood can put the poll off for long.
+            for incoming in first.into_iter().chain(arrivals.try_iter().take(INBOX)).flatten() {
+                self.handle(incoming);
+            }
+            self.step(Driver::poll);
+        }
+    }
+
+    fn handle(&mut self, incoming: Incoming) {
+        match incoming {
+            Incoming::Connected(peer) => {
+                self.peer = Some(peer);
+                self.step(Driver::connect);
+            }
+            Incoming::Frame(frame, timing) => self.step(|d, now| d.receive(now, *frame, timing)),
+            Incoming::Events { due, names } => self.driver.receive_events(due, names),
+            Incoming::Halt { sent } => self.step(|driver, now| driver.halt(now, sent)),
+            Incoming::Offer(pictures) => self.step(|driver, _| driver.offer(pictures)),
+            Incoming::Picture(id, png) => self.driver.receive_picture(id, png),
+            Incoming::Disconnected => {
+                self.peer = None;
+                self.step(Driver::disconnect);
+            }
+        }
+    }
+
+    /// Calls the driver with the time, and passes on what it says.
+    fn step(&mut self, call: impl FnOnce(&mut Driver, Duration)) {
+        let wall_clock = SystemTime::now();
+        call(&mut self.driver, self.epoch.elapsed());
+        for output in self.driver.outputs() {
+            match (output, &mut self.peer) {
+                (Output::Applied(applied), _) => self.journal.applied(applied, wall_clock),
+                (Output::Warning(warning), _) => self.journal.warn(warning),
+                (Output::State(state), Some(peer)) => peer.report(state),
+                (Output::Want { pictures, urgent }, Some(peer)) => peer.want(pictures, urgent),
+                (Output::State(_) | Output::Want { .. }, None) => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Trace lines: one JSON object for each frame, in `render`'s output and the driver's log.
+
+use bunraku_core::{Frame, Name, Odometry, Rgb, Rig};
+use serde::{Serialize, Serializer};
+
+use crate::Applied;
+
+/// One frame as a line of a trace. Serialise it straight to text: going through
+/// `serde_json::Value` would lengthen its numbers and sort its joints.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct TraceLine {
+    frame: u64,
+    clip: Option<Name>,
+    joints: Joints,
+    drive: Treads,
+    lights: Vec<Rgb>,
+    events: Vec<Name>,
+}
+
+impl TraceLine {
+    /// The line for a frame that was made for this rig.
+    pub fn new(rig: &Rig, frame: &Frame) -> Self {
+        Self {
+            frame: frame.number,
+            clip: frame.clip.clone(),
+            joints: Joints::new(rig, frame.joints.iter().map(|joint| joint.position)),
+            drive: Treads { left: plain(frame.drive.left), right: plain(frame.drive.right) },
+            lights: frame.lights.clone(),
+            events: frame.events.clone(),
+        }
+    }
+}
+
+impl From<(&Rig, &Frame)> for TraceLine {
+    fn from((rig, frame): (&Rig, &Frame)) -> Self {
+        Self::new(rig, frame)
+    }
+}
+
+/// A line of the driver's log.
+#[derive(Serialize)]
+pub(crate) struct LogLine {
+    #[serde(flatten)]
+    line: TraceLine,
+    applied_unix_us: u64,
+    measured: Joints,
+    odometry: Odometry,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stopped: Option<String>,
+}
+
+impl LogLine {
+    pub(crate) fn new(rig: &Rig, applied: &Applied, applied_unix_us: u64) -> Self {
+        Self {
+            line: TraceLine::new(rig, &applied.frame),
+            applied_unix_us,
+            measured: Joints::new(rig, applied.measured.joints.iter().copied()),
+            odometry: applied.measured.odometry,
+            stopped: applied.stopped.map(|why| why.to_string()),
+        }
+    }
+}
+
+/// Positions by name, in the rig's order.
+#[derive(Clone, Debug, PartialEq)]
+struct Joints(Vec<(String, f32)>);
+
+impl Joints {
+    fn new(rig: &Rig, positions: impl Iterator<Item = f32>) -> Self {
+        Self(rig.joints.iter().map(|joint| joint.name.clone()).zip(positions.map(plain)).collect())
+    }
+}
+
+impl Serialize for Joints {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, position)| (name, position)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+struct Treads {
+    left: f32,
+    right: f32,
+}
+
+/// Turns -0 into 0, so that equal frames give equal text.
+fn plain(value: f32) -> f32 {
+    value + 0.0
+}
