@@ -1,26 +1,45 @@
 //! Rigs, clips, sources, the mixer and the streamer: inputs and a time in, a frame and reports out.
 //!
 //! This crate is deterministic. It has no thread, socket, file or clock, and takes its mathematics
-//! from `libm`, so the same state and inputs give the same frames on every machine.
+//! from `libm`, so the same state and inputs give the same frames on every machine. Start at
+//! [`Streamer`].
 
 pub mod catalog;
+mod channel;
 pub mod clip;
 mod frame;
+mod heading;
+mod history;
 mod lights;
 mod limiter;
+mod mixer;
+mod pose;
+mod random;
+mod report;
+mod request;
 mod rig;
 mod robot_state;
+mod select;
 mod sound;
+pub mod source;
+mod streamer;
 mod time;
 
 pub use catalog::Catalog;
+pub use channel::{Channel, Channels};
 pub use clip::Clip;
 pub use frame::{Drive, Frame, Goal, JointTarget};
+pub use history::{Explanation, Part, Presence, Reading, Role, WhyError};
 pub use lights::{LedCycle, LightPattern, Rgb};
 pub use limiter::{Limited, Limiter};
+pub use random::Random;
+pub use report::{Ending, Hindrance, News, Outcome, Report, Skipped, SoundCue, SoundOrder};
+pub use request::{Input, Options, Request, RequestError, RequestId, WhenBusy};
 pub use rig::{DriveBase, Joint, JointUnit, Rig, RigError, Screen, ScreenStyle};
 pub use robot_state::{Odometry, RobotState};
+pub use select::{NameKind, Occasion, SelectError, Selector, nearest};
 pub use sound::SoundId;
+pub use streamer::{Activity, InputError, Settings, Snapshot, Streamer};
 pub use time::Samples;
 
 /// A shared, immutable name.

@@ -145,7 +145,7 @@ impl Follower {
 
 /// The highest speed for this step from which a joint that then sheds `change` of speed each step
 /// stops within `distance`.
-fn stoppable_speed(distance: f32, change: f32, seconds: f32) -> f32 {
+pub(crate) fn stoppable_speed(distance: f32, change: f32, seconds: f32) -> f32 {
     let reach = distance.max(0.0) / seconds;
     // n further steps at v - c, v - 2c, ... cover (n + 1) v - c n (n + 1) / 2 with this one.
     let steps = libm::floorf((libm::sqrtf(1.0 + 8.0 * reach / change) - 1.0) / 2.0);

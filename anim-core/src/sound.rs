@@ -7,6 +7,17 @@ use serde::{Deserialize, Serialize};
 pub struct SoundId(pub u32);
 
 impl SoundId {
+    /// Keep-alive's blink.
+    pub const BLINK: Self = Self::of("blink");
+    /// Keep-alive's eye dart.
+    pub const DART: Self = Self::of("dart");
+    /// The squint layer's sound.
+    pub const SQUINT: Self = Self::of("squint");
+    /// The glitch layer's noise.
+    pub const GLITCH: Self = Self::of("glitch");
+    /// The sounds that layers post, which no clip names.
+    pub const OF_LAYERS: [Self; 4] = [Self::BLINK, Self::DART, Self::SQUINT, Self::GLITCH];
+
     /// The 32-bit FNV-1 hash of the lower-cased name, as in Vector's clips.
     pub const fn of(name: &str) -> Self {
         let (bytes, mut hash, mut i) = (name.as_bytes(), 2_166_136_261_u32, 0);

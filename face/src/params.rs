@@ -204,6 +204,20 @@ impl Face {
         format!("{}.{}", ["left", "right", "face"][index / EYE], Self::RULES[index].name)
     }
 
+    /// Sets the value with this [label](Self::label); an eye's parameter with no side sets both.
+    /// Returns whether there is such a name.
+    pub fn set_named(&mut self, name: &str, value: f32) -> bool {
+        let (range, name) = match name.split_once('.') {
+            None => (0..2 * EYE, name),
+            Some(("left", name)) => (0..EYE, name),
+            Some(("right", name)) => (EYE..2 * EYE, name),
+            Some(("face", name)) => (2 * EYE..Self::LEN, name),
+            Some(_) => return false,
+        };
+        let named = range.filter(|&index| Self::RULES[index].name == name);
+        named.map(|index| self.0[index] = value).count() > 0
+    }
+
     /// One eye's values, in the order of [`EyeParam::ALL`].
     pub fn eye(&self, side: Side) -> &[f32] {
         &self.0[side as usize * EYE..][..EYE]

@@ -1,1 +1,12 @@
-//! The gRPC API of the animation process (bunraku.v1).
+//! The gRPC API of the animation process, `bunraku.v1`: messages, client and server.
+//!
+//! The protos under `bunraku/v1` are the reference. This crate holds no behaviour.
+
+/// Version 1 of the API.
+#[allow(missing_docs, clippy::all)]
+pub mod v1 {
+    tonic::include_proto!("bunraku.v1");
+}
+
+/// The compiled protos with their comments, for gRPC reflection.
+pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));

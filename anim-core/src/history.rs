@@ -1,0 +1,143 @@
+//! The last minute of the mixer's decisions, from which `why` answers.
+
+mod explanation;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::explanation::{Explanation, Part, Role, WhyError};
+use crate::source::Standing;
+use crate::{Channel, Channels, Limited, Rig, RobotState, Samples};
+
+/// A minute, and a few seconds more for the lead.
+const FRAMES: usize = 1_920;
+
+/// Whether frames can move the robot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Presence {
+    /// No driver is connected.
+    Absent,
+    /// A driver is there, and its motors have no power.
+    MotorsOff,
+    /// They can.
+    Ready,
+}
+
+/// One joint or tread in one frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Reading {
+    /// What the mixer asked for.
+    pub wanted: f32,
+    /// What the frame said, after the rig's limits.
+    pub commanded: f32,
+    /// What the robot reported, if it did.
+    pub measured: Option<f32>,
+    /// The limits that came between the first two.
+    pub limited: Limited,
+}
+
+#[derive(Clone, Debug)]
+struct Moment {
+    start: Samples,
+    presence: Presence,
+    /// Shared between frames until it changes.
+    cast: Arc<[Standing]>,
+}
+
+/// A ring of moments, with one reading for each joint and each tread of every moment.
+#[derive(Debug)]
+pub(crate) struct History {
+    moments: Vec<Moment>,
+    readings: Vec<Reading>,
+    width: usize,
+    recorded: usize,
+    cast: Arc<[Standing]>,
+}
+
+impl History {
+    pub fn new(rig: &Rig) -> Self {
+        let width = rig.joints.len() + 2;
+        let (moments, readings) = (Vec::with_capacity(FRAMES), Vec::with_capacity(FRAMES * width));
+        Self { moments, readings, width, recorded: 0, cast: Arc::default() }
+    }
+
+    /// The cast of the frames recorded from now on.
+    pub fn set_cast<'a>(&mut self, cast: impl Iterator<Item = &'a Standing> + Clone) {
+        if !self.cast.iter().eq(cast.clone()) {
+            self.cast = cast.cloned().collect();
+        }
+    }
+
+    /// Adds a frame, and returns its readings to be filled in: the joints, then the two treads.
+    pub fn record(&mut self, start: Samples, presence: Presence) -> &mut [Reading] {
+        let (slot, moment) =
+            (self.recorded % FRAMES, Moment { start, presence, cast: self.cast.clone() });
+        self.recorded += 1;
+        if slot == self.moments.len() {
+            self.moments.push(moment);
+            self.readings.resize(self.moments.len() * self.width, Reading::default());
+        } else {
+            self.moments[slot] = moment;
+        }
+        &mut self.readings[slot * self.width..][..self.width]
+    }
+
+    /// The slots of the frames that had started by `at`, the latest first.
+    fn slots_until(&self, at: Samples) -> impl Iterator<Item = usize> + Clone + '_ {
+        let slots =
+            (self.recorded - self.moments.len()..self.recorded).rev().map(|count| count % FRAMES);
+        slots.skip_while(move |&slot| self.moments[slot].start > at)
+    }
+
+    /// Files a report with the frame whose end is nearest to it, since that is what joints aim for.
+    pub fn measured(&mut self, robot: &RobotState) {
+        let Some(slot) = self.slots_until(robot.at - Samples(Samples::FRAME.0 / 2)).next() else {
+            return;
+        };
+        let readings = &mut self.readings[slot * self.width..][..self.width];
+        for (reading, &value) in readings.iter_mut().zip(robot.joints.iter().chain(&robot.treads)) {
+            reading.measured = Some(value);
+        }
+    }
+
+    pub fn explain(
+        &self,
+        rig: &Rig,
+        channel: Channel,
+        at: Samples,
+    ) -> Result<Explanation, WhyError> {
+        let slots = self.slots_until(at);
+        let columns = match channel.joint_index() {
+            Some(joint) => joint..joint + 1,
+            None if channel == Channel::BODY && rig.drive.is_some() => self.width - 2..self.width,
+            None => 0..0,
+        };
+        let readings = |slot: usize| &self.readings[slot * self.width..][columns.clone()];
+        let slot = slots.clone().next().ok_or(WhyError::Forgotten)?;
+        let moment = &self.moments[slot];
+        // Reports trail the frames, and one may be lost, so the latest few frames may have none.
+        let measured = slots
+            .take(4)
+            .map(readings)
+            .find(|row| row.iter().all(|reading| reading.measured.is_some()));
+        let mut readings = readings(slot).to_vec();
+        if let (Some(row), false) = (measured, moment.presence == Presence::Absent) {
+            readings
+                .iter_mut()
+                .zip(row)
+                .for_each(|(reading, then)| reading.measured = then.measured);
+        }
+        Ok(Explanation {
+            track: channel.name(rig).into(),
+            unit: channel.joint_index().map(|joint| rig.joints[joint].unit),
+            at: moment.start,
+            in_rig: Channels::of(rig).contains(channel),
+            is_motor: Channels::motors(rig).contains(channel),
+            needs_driver: channel != Channel::AUDIO && channel != Channel::EVENTS,
+            presence: moment.presence,
+            parts: explanation::parts(&moment.cast, channel),
+            readings,
+        })
+    }
+}

@@ -1,0 +1,182 @@
+//! An answer to "why did this track do that?", as data and in words.
+
+use std::fmt;
+
+use super::{Presence, Reading};
+use crate::source::Standing;
+use crate::{Channel, Hindrance, JointUnit, Name, RequestError, RequestId, Samples};
+
+/// What was decided for one track in one frame. It prints as a few plain lines.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Explanation {
+    /// The track.
+    pub track: Name,
+    /// The unit of its reading, if it is a joint.
+    pub unit: Option<JointUnit>,
+    /// The frame's start.
+    pub at: Samples,
+    /// Whether the rig has the track.
+    pub in_rig: bool,
+    /// Whether the driver was there, with its motors on.
+    pub presence: Presence,
+    /// Every source with a part in it, in falling order of rank.
+    pub parts: Vec<Part>,
+    /// One for a joint; left and right for the treads, in metres a second; otherwise none.
+    pub readings: Vec<Reading>,
+    pub(super) is_motor: bool,
+    pub(super) needs_driver: bool,
+}
+
+/// One source's part in an [`Explanation`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Part {
+    /// Its id.
+    pub request: RequestId,
+    /// Who asked for it.
+    pub owner: Name,
+    /// Its clip, or what else it did.
+    pub name: Name,
+    /// Its priority.
+    pub priority: i32,
+    /// What it did to the track, or what was done to it.
+    pub role: Role,
+    /// The owner of whatever locked or outranked it, and that source's name.
+    pub by: Option<(Name, Name)>,
+}
+
+/// What a [`Part`] was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It gave the base value; or, for sounds and events, it was free to give them.
+    Drove,
+    /// It was laid over the base.
+    Layered,
+    /// It held a lock on the track.
+    HeldLock,
+    /// It was playing a clip with no keys for the track.
+    NoKeys,
+    /// It had something for the track, which did not get through.
+    Hindered(Hindrance),
+}
+
+/// Why there is no [`Explanation`].
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum WhyError {
+    /// The rig has no such track.
+    #[error(transparent)]
+    Track(RequestError),
+    /// The moment is too long ago.
+    #[error("that is before the oldest frame kept: the last minute, since this rig was taken up")]
+    Forgotten,
+}
+
+pub(super) fn parts(cast: &[Standing], channel: Channel) -> Vec<Part> {
+    let part = |standing: &Standing| {
+        let verdict = &standing.verdict;
+        let hindrance = standing.hindrances().into_iter().find(|(_, kept)| kept.contains(channel));
+        let role = match hindrance {
+            _ if verdict.layer.contains(channel) => Role::Layered,
+            _ if (verdict.base | verdict.voices).contains(channel) => Role::Drove,
+            Some((reason, _)) => Role::Hindered(reason),
+            None if standing.bar.is_some_and(|bar| bar.channels.contains(channel)) => {
+                Role::HeldLock
+            }
+            None if standing.plays_clips => Role::NoKeys,
+            None => return None,
+        };
+        let by = match role {
+            Role::Hindered(reason) => standing.hindered_by(reason, channel, cast.iter()),
+            _ => None,
+        };
+        Some(Part {
+            request: standing.id,
+            owner: standing.owner.clone(),
+            name: standing.name.clone(),
+            priority: standing.priority,
+            role,
+            by: by.map(|by| (by.owner.clone(), by.name.clone())),
+        })
+    };
+    cast.iter().rev().filter_map(part).collect()
+}
+
+impl Explanation {
+    /// What kept the frame's value from the robot, whoever it came from.
+    pub fn hindrance(&self) -> Option<Hindrance> {
+        match self.presence {
+            _ if !self.in_rig => Some(Hindrance::NotInRig),
+            Presence::Absent if self.needs_driver => Some(Hindrance::NoDriver),
+            Presence::MotorsOff if self.is_motor => Some(Hindrance::MotorsOff),
+            _ => None,
+        }
+    }
+
+    fn amount(&self, value: f32) -> String {
+        match self.unit {
+            Some(JointUnit::Radians) => format!("{:.1}°", value.to_degrees()),
+            Some(JointUnit::Metres) => format!("{:.1} mm", value * 1e3),
+            None => format!("{:.0} mm/s", value * 1e3),
+        }
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut lines = Vec::new();
+        if let Some(hindrance) = self.hindrance() {
+            lines.push(format!("{hindrance}: nothing on this track reached the robot"));
+        }
+        if !self.parts.iter().any(|part| matches!(part.role, Role::Drove | Role::Layered)) {
+            let holds = self.unit.is_some() || *self.track == *"face";
+            lines.push(format!(
+                "nothing drove it, so it {}",
+                if holds { "held still" } else { "was at rest" }
+            ));
+        }
+        lines.extend(self.parts.iter().map(Part::to_string));
+        let sides = if self.readings.len() == 2 { ["left: ", "right: "] } else { [""; 2] };
+        for (side, reading) in sides.into_iter().zip(&self.readings) {
+            let limited = reading.limited;
+            let limits = [
+                (limited.range, "range"),
+                (limited.speed, "speed"),
+                (limited.acceleration, "acceleration"),
+            ];
+            let limits: Vec<_> =
+                limits.into_iter().filter_map(|(hit, name)| hit.then_some(name)).collect();
+            if !limits.is_empty() {
+                let (limits, wanted) = (limits.join(" and "), self.amount(reading.wanted));
+                lines.push(format!("{side}limited by the rig's {limits}; {wanted} was wanted"));
+            }
+            let measured = reading
+                .measured
+                .map_or("not measured".into(), |at| format!("measured {}", self.amount(at)));
+            lines.push(format!("{side}commanded {}, {measured}", self.amount(reading.commanded)));
+        }
+        f.write_str(&lines.join("\n"))
+    }
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.request {
+            RequestId(0) => write!(f, "{}", self.name)?,
+            RequestId(id) => write!(
+                f,
+                "{} (request {id} from {}, priority {})",
+                self.name, self.owner, self.priority
+            )?,
+        }
+        match self.role {
+            Role::Drove => write!(f, " drove it")?,
+            Role::Layered => write!(f, " was layered over it")?,
+            Role::HeldLock => write!(f, " had it locked")?,
+            Role::NoKeys => write!(f, " had no keys for it")?,
+            Role::Hindered(Hindrance::Masked) => write!(f, " was masked by its own request")?,
+            Role::Hindered(Hindrance::Locked) => write!(f, " was locked out")?,
+            Role::Hindered(Hindrance::NotInRig) => write!(f, " had keys for it")?,
+            Role::Hindered(reason) => write!(f, " was {reason}")?,
+        }
+        self.by.as_ref().map_or(Ok(()), |(owner, name)| write!(f, " by {name} from {owner}"))
+    }
+}

@@ -1,0 +1,81 @@
+//! Inertialization: when a value changes hands, the difference between the old motion and the new
+//! is added to the new and decays to nothing. The old source need not be kept running.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Samples;
+use crate::pose::{Point, Slice};
+
+/// A difference in speed is spent within this time, however long the blend: carried further, it
+/// reads as a swing that nobody authored.
+const MAX_COAST: Samples = Samples::from_millis(100);
+
+/// The furthest that a unit difference in speed carries a value, per unit of coasting time.
+const COAST_PEAK: f32 = 4.0 / 27.0;
+
+/// Smooths one number across hand-overs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Blend {
+    /// The output at the end of the last slice.
+    pub carried: Point,
+    since: Samples,
+    gap: f32,
+    gap_time: Samples,
+    drift: f32,
+    drift_time: Samples,
+}
+
+impl Blend {
+    pub fn resting_at(value: f32) -> Self {
+        Self { carried: Point::still(value), ..Self::default() }
+    }
+
+    /// Starts hiding the step from the carried motion to `incoming`. The difference in speed moves
+    /// the value no further than `reach`.
+    pub fn hand_over(&mut self, at: Samples, incoming: Point, time: Samples, reach: f32) {
+        let drift = self.carried.velocity - incoming.velocity;
+        let within_reach = Samples::from_seconds((reach / COAST_PEAK / drift.abs()).into());
+        *self = Self {
+            carried: self.carried,
+            since: at,
+            gap: self.carried.value - incoming.value,
+            gap_time: time,
+            drift,
+            drift_time: time.min(MAX_COAST).min(within_reach),
+        };
+    }
+
+    /// Whether anything is added from this moment on.
+    pub fn is_active(&self, at: Samples) -> bool {
+        (self.gap != 0.0 && at < self.since + self.gap_time)
+            || (self.drift != 0.0 && at < self.since + self.drift_time)
+    }
+
+    /// The output at the slice's two ends, given the new source's values there.
+    pub fn apply(&mut self, slice: Slice, [from, to]: [Point; 2]) -> [Point; 2] {
+        let output = match self.is_active(slice.start) {
+            true => [self.offset(from, slice.start), self.offset(to, slice.end())],
+            false => [from, to],
+        };
+        self.carried = output[1];
+        output
+    }
+
+    /// Two cubics, each flat where it reaches zero: one starts at the gap with no speed, the other
+    /// at zero with the drift's.
+    fn offset(&self, mut point: Point, at: Samples) -> Point {
+        let age = (at - self.since).seconds() as f32;
+        if at < self.since + self.gap_time {
+            let time = self.gap_time.seconds() as f32;
+            let u = age / time;
+            point.value += self.gap * (1.0 - u) * (1.0 - u) * (1.0 + 2.0 * u);
+            point.velocity -= self.gap * 6.0 * u * (1.0 - u) / time;
+        }
+        if at < self.since + self.drift_time {
+            let u = age / self.drift_time.seconds() as f32;
+            point.value += self.drift * age * (1.0 - u) * (1.0 - u);
+            point.velocity += self.drift * (1.0 - u) * (1.0 - 3.0 * u);
+        }
+        point
+    }
+}

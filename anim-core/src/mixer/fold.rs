@@ -1,0 +1,89 @@
+//! How one pose combines with what lies beneath it.
+
+use crate::pose::{Point, Pose, Slice};
+use crate::{Channel, Channels};
+
+/// A source's weight at the two ends of a slice.
+#[derive(Clone, Copy)]
+pub(super) struct Weight {
+    pub ends: [f32; 2],
+    pub slice: Slice,
+}
+
+impl Weight {
+    pub fn is_full(self) -> bool {
+        self.ends == [1.0; 2]
+    }
+
+    fn mean(self) -> f32 {
+        (self.ends[0] + self.ends[1]) / 2.0
+    }
+
+    /// Adds the weighted `change` to `point`, at one end of the slice.
+    fn add(self, end: usize, point: &mut Point, change: Point) {
+        let rate = (self.ends[1] - self.ends[0]) / self.slice.seconds();
+        point.value += change.value * self.ends[end];
+        point.velocity += change.velocity * self.ends[end] + change.value * rate;
+    }
+}
+
+/// Moves `mix` toward `pose` by the weight, on these channels.
+pub(super) fn base(mix: &mut Pose, pose: &Pose, channels: Channels, weight: Weight) {
+    for joint in channels.joints() {
+        if weight.is_full() {
+            mix.joints[joint] = pose.joints[joint];
+            mix.goals[joint] = pose.goals[joint];
+            continue;
+        }
+        mix.goals[joint] = None;
+        for (end, (below, over)) in mix.joints[joint].iter_mut().zip(pose.joints[joint]).enumerate()
+        {
+            let (value, velocity) = (over.value - below.value, over.velocity - below.velocity);
+            weight.add(end, below, Point { value, velocity });
+        }
+    }
+    if channels.contains(Channel::BODY) {
+        mix.treads.speeds = mix.treads.speeds.map(|speed| speed * (1.0 - weight.mean()));
+    }
+    if channels.contains(Channel::FACE) {
+        mix.face = match weight.is_full() {
+            true => pose.face,
+            false => [0, 1].map(|end| mix.face[end].lerp(&pose.face[end], weight.ends[end])),
+        };
+    }
+    shared(mix, pose, channels, weight);
+}
+
+/// Lays `pose` over `mix`, on these channels.
+pub(super) fn layer(mix: &mut Pose, pose: &Pose, channels: Channels, weight: Weight) {
+    for joint in channels.joints() {
+        mix.goals[joint] = None;
+        for (end, point) in mix.joints[joint].iter_mut().enumerate() {
+            weight.add(end, point, pose.joints[joint][end]);
+        }
+    }
+    if channels.contains(Channel::FACE) {
+        for (end, face) in mix.face.iter_mut().enumerate() {
+            face.apply_layer(&pose.face[end], weight.ends[end]);
+        }
+        mix.glitch = pose.glitch.or(mix.glitch);
+    }
+    shared(mix, pose, channels, weight);
+}
+
+/// Treads add, lights replace and sprites stack, for a base as for a layer.
+fn shared(mix: &mut Pose, pose: &Pose, channels: Channels, weight: Weight) {
+    if channels.contains(Channel::BODY) {
+        for (speed, over) in mix.treads.speeds.iter_mut().zip(pose.treads.speeds) {
+            *speed += over * weight.mean();
+        }
+        mix.treads.steady_for = mix.treads.steady_for.min(pose.treads.steady_for);
+    }
+    if channels.contains(Channel::LIGHTS) {
+        mix.lights = [0, 1, 2].map(|i| mix.lights[i].lerp(pose.lights[i], weight.ends[0]));
+    }
+    if channels.contains(Channel::SPRITES) {
+        pose.sprites.iter().for_each(|&sprite| mix.add_sprite(sprite));
+        mix.hides_eyes |= pose.hides_eyes;
+    }
+}

@@ -1,0 +1,155 @@
+//! What the streamer gives out beside frames: reports to clients, and cues to the speaker.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Name, RequestId, Samples, SoundId};
+
+/// News of one request. It is computed ahead, and should be held until [`Report::at`] is heard.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Report {
+    /// When it happens.
+    pub at: Samples,
+    /// Whom it concerns.
+    pub request: RequestId,
+    /// What happens.
+    pub news: News,
+}
+
+/// What a [`Report`] says.
+#[derive(Clone, Debug, PartialEq)]
+pub enum News {
+    /// The request began; for a play, each pass of each clip says so.
+    Started {
+        /// The clip that was chosen, or what else the request does.
+        name: Name,
+        /// The step of the sequence, from 0.
+        step: u32,
+        /// The pass of that step, from 0.
+        pass: u32,
+    },
+    /// An event key, or a marker in speech, was reached.
+    Event(Name),
+    /// The request is over. Nothing follows.
+    Ended(Ending),
+}
+
+/// How a request ended.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ending {
+    /// In one word.
+    pub outcome: Outcome,
+    /// The cause in a sentence; empty if it completed.
+    pub detail: String,
+    /// The last clip that it played, or what else it did.
+    pub name: Name,
+    /// How long it ran; for speech, how much was heard.
+    pub played: Samples,
+    /// Its tracks that did not reach the robot for some or all of that time.
+    pub skipped: Vec<Skipped>,
+}
+
+/// The ways in which a request ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// It ran to its own end.
+    Completed,
+    /// It was cancelled by id.
+    Cancelled,
+    /// Its client went away.
+    Abandoned,
+    /// Someone stopped everything.
+    Stopped,
+    /// A later request took its tracks.
+    Replaced,
+    /// It never started, because its tracks were busy or too much was under way.
+    Refused,
+    /// It had not started by its deadline.
+    TooLate,
+    /// It was still running at its timeout.
+    TimedOut,
+    /// Its lease was not renewed.
+    LeaseExpired,
+    /// It could not be carried out.
+    Failed,
+}
+
+/// A track that did not play.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Skipped {
+    /// Its name.
+    pub track: Name,
+    /// Why not.
+    pub reason: Hindrance,
+    /// The owner of whatever locked or outranked it.
+    pub by: Option<Name>,
+    /// Whether it did play for some of the time.
+    pub partly: bool,
+}
+
+/// What kept a track from the robot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Hindrance {
+    /// The rig lacks it.
+    NotInRig,
+    /// The request's own mask leaves it out.
+    Masked,
+    /// Another owner holds a lock on it.
+    Locked,
+    /// A source of higher priority drove it.
+    Outranked,
+    /// No driver was connected.
+    NoDriver,
+    /// The motors had no power.
+    MotorsOff,
+}
+
+impl fmt::Display for Hindrance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotInRig => "not in the rig",
+            Self::Masked => "masked",
+            Self::Locked => "locked",
+            Self::Outranked => "outranked",
+            Self::NoDriver => "no driver",
+            Self::MotorsOff => "motors off",
+        })
+    }
+}
+
+/// An order for the speaker, on an exact sample.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SoundCue {
+    /// When.
+    pub at: Samples,
+    /// On whose behalf.
+    pub request: RequestId,
+    /// What.
+    pub order: SoundOrder,
+}
+
+/// What a [`SoundCue`] asks for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SoundOrder {
+    /// Whatever the sound bank maps this id to: a sound, or the end of one.
+    Post {
+        /// Which.
+        sound: SoundId,
+        /// Its gain.
+        volume: f32,
+    },
+    /// Play this stretch of the request's speech.
+    Speak {
+        /// From the speech's start.
+        from: Samples,
+        /// How much.
+        length: Samples,
+    },
+    /// Give every sound but speech this gain.
+    Duck(f32),
+    /// Fade the request's sounds.
+    Silence,
+    /// Fade every sound.
+    SilenceAll,
+}

@@ -1,0 +1,211 @@
+//! What can be asked of the streamer.
+
+use bunraku_face::Colour;
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::Mood;
+use crate::source::{Action, Control};
+use crate::{Catalog, Channel, Channels, Clip, Name, Rig, RobotState, Samples, SelectError};
+
+/// Everything that changes what the streamer does, apart from time and a new catalog.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Input {
+    /// Begins something. Exactly one [`Ending`](crate::Ending) answers it.
+    Start(Box<Request>),
+    /// Changes a request that has not ended.
+    Control(RequestId, Control),
+    /// Ends a request, running or waiting, at its owner's or another client's wish.
+    Cancel(RequestId),
+    /// Ends a request because its client has gone.
+    Abandon(RequestId),
+    /// Ends every request and fades every sound.
+    StopAll {
+        /// Who asked.
+        by: Name,
+    },
+    /// The mood for selection from now on.
+    Mood(Mood),
+    /// The eyes' colour from now on.
+    Colour(Colour),
+    /// A driver with this rig is there. If it is another rig, every request ends.
+    DriverFound(Rig),
+    /// No driver is there.
+    DriverLost,
+    /// A report from the driver.
+    RobotState(RobotState),
+}
+
+/// Names a request. The caller chooses it, and never uses one twice; 0 is the streamer's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RequestId(pub u64);
+
+/// Something to do, who wants it, and how it shares the robot.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    /// For its reports and controls.
+    pub id: RequestId,
+    /// Shown in results and explanations. Locks let their own owner's requests through.
+    pub owner: Name,
+    /// What to do.
+    pub action: Action,
+    /// How.
+    pub options: Options,
+}
+
+/// What a request does when others of its kind hold its tracks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum WhenBusy {
+    /// It ends them.
+    Replace,
+    /// It waits its turn, and starts on the very sample on which they end.
+    Queue,
+    /// It is refused.
+    Refuse,
+}
+
+/// The settings that every kind of request has.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Options {
+    /// Higher wins; between equals, the later start. `None` takes the action's default.
+    pub priority: Option<i32>,
+    /// `None` takes the action's default.
+    pub when_busy: Option<WhenBusy>,
+    /// If not empty, only these tracks play.
+    pub only: Vec<Name>,
+    /// These tracks do not play.
+    pub mute: Vec<Name>,
+    /// 0 to 1: how much of it shows, over whatever lies beneath.
+    pub weight: f32,
+    /// How long a difference takes to decay when a track passes to it or from it; 0 is a cut.
+    pub blend: Samples,
+    /// How long its weight takes to rise from 0.
+    pub ease_in: Samples,
+    /// How long its weight takes to fall to 0 before its own end.
+    pub ease_out: Samples,
+    /// It waits until this moment.
+    pub start_at: Option<Samples>,
+    /// It is dropped if it has not started this long after it was asked for.
+    pub start_within: Option<Samples>,
+    /// It completes this long after it starts. Only for actions with no end of their own.
+    pub duration: Option<Samples>,
+    /// It is ended, as a failure, this long after it starts.
+    pub timeout: Option<Samples>,
+    /// It is ended unless some [`Control`] reaches it this often.
+    pub lease: Option<Samples>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            priority: None,
+            when_busy: None,
+            only: Vec::new(),
+            mute: Vec::new(),
+            weight: 1.0,
+            blend: Self::DEFAULT_BLEND,
+            ease_in: Samples::ZERO,
+            ease_out: Samples::ZERO,
+            start_at: None,
+            start_within: None,
+            duration: None,
+            timeout: None,
+            lease: None,
+        }
+    }
+}
+
+/// Why a request makes no sense. Sending it again will not help.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum RequestError {
+    /// It names nothing that can be played.
+    #[error(transparent)]
+    Select(#[from] SelectError),
+    /// It names another asset that is not there.
+    #[error("there is no {kind} named {name:?}")]
+    Missing {
+        /// Such as "sprite".
+        kind: &'static str,
+        /// The name given.
+        name: Name,
+    },
+    /// A value is out of range, or a track is unknown.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+/// Refuses a value outside `low..=high`, and NaN.
+pub(crate) fn within(what: &str, value: f64, low: f64, high: f64) -> Result<(), RequestError> {
+    match (low..=high).contains(&value) {
+        true => Ok(()),
+        false => Err(RequestError::Invalid(format!("{what} must be {low} to {high}, not {value}"))),
+    }
+}
+
+impl Options {
+    /// Long enough to hide a change of face, and short enough to keep a clip's opening.
+    pub const DEFAULT_BLEND: Samples = Samples::from_millis(150);
+
+    /// The tracks that it lets through.
+    pub(crate) fn mask(&self, rig: &Rig) -> Channels {
+        let set = |names: &[Name]| names.iter().filter_map(|n| Channel::named(rig, n)).collect();
+        let only = if self.only.is_empty() { Channels::of(rig) } else { set(&self.only) };
+        (only & Channels::of(rig)) - set(&self.mute)
+    }
+
+    fn check(&self, rig: &Rig) -> Result<(), RequestError> {
+        const DAY: f64 = 86_400.0;
+        within("the weight", self.weight.into(), 0.0, 1.0)?;
+        within("the blend, in seconds,", self.blend.seconds(), 0.0, 60.0)?;
+        within("the ease in, in seconds,", self.ease_in.seconds(), 0.0, 60.0)?;
+        within("the ease out, in seconds,", self.ease_out.seconds(), 0.0, 60.0)?;
+        let seconds = |time: Option<Samples>| time.map_or(1.0, Samples::seconds);
+        within("the time to start within, in seconds,", seconds(self.start_within), 0.0, DAY)?;
+        within("the duration, in seconds,", seconds(self.duration), 0.001, DAY)?;
+        within("the timeout, in seconds,", seconds(self.timeout), 0.0, DAY)?;
+        within("the lease, in seconds,", seconds(self.lease), 0.1, DAY)?;
+        check_tracks(rig, &self.only).and(check_tracks(rig, &self.mute))
+    }
+}
+
+/// Refuses a misspelt track. `head` and `lift` pass on any rig, so that one script suits them all.
+pub(crate) fn check_tracks(rig: &Rig, names: &[Name]) -> Result<(), RequestError> {
+    within("the number of tracks", names.len() as f64, 0.0, 256.0)?;
+    let known = |name: &str| matches!(name, "head" | "lift") || Channel::named(rig, name).is_some();
+    names.iter().find(|name| !known(name)).map_or(Ok(()), |name| Err(unknown_track(rig, name)))
+}
+
+pub(crate) fn unknown_track(rig: &Rig, name: &str) -> RequestError {
+    let joints = rig.joints.iter().map(|joint| joint.name.as_str());
+    let all = joints.chain(Rig::RESERVED_NAMES).collect::<Vec<_>>().join(", ");
+    RequestError::Invalid(format!("the rig {:?} has no track {name:?}; it has {all}", rig.name))
+}
+
+impl Request {
+    /// A request with default options.
+    pub fn new(id: RequestId, owner: &str, action: Action) -> Self {
+        Self { id, owner: owner.into(), action, options: Options::default() }
+    }
+
+    /// Whether it makes sense. The streamer checks too, and ends a bad request as failed.
+    pub fn check(&self, catalog: &Catalog, rig: &Rig) -> Result<(), RequestError> {
+        if self.owner.len() > Clip::MAX_NAME || self.owner.contains(char::is_control) {
+            let limit = Clip::MAX_NAME;
+            let cause =
+                format!("an owner's name may have {limit} bytes, and no control characters");
+            return Err(RequestError::Invalid(cause));
+        }
+        if self.options.duration.is_some() && self.action.has_own_end() {
+            let cause =
+                "clips, speech and the glitch have their own length; give a timeout instead";
+            return Err(RequestError::Invalid(cause.into()));
+        }
+        self.options.check(rig)?;
+        self.action.check(catalog, rig)
+    }
+}
+
+impl From<Request> for Input {
+    fn from(request: Request) -> Self {
+        Self::Start(Box::new(request))
+    }
+}

@@ -1,0 +1,140 @@
+//! Sources: everything that moves the robot. Each kind is one file, and one variant of [`Action`].
+
+mod action;
+mod eyes;
+mod gaze;
+mod glitch;
+mod keep_alive;
+mod ledger;
+mod lights;
+mod lock;
+mod picture;
+mod play;
+mod speech;
+mod spring;
+mod stage;
+mod standing;
+mod targets;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::action::{Action, Control};
+pub(crate) use self::action::{Kind, Rivalry};
+pub use self::eyes::Eyes;
+pub use self::gaze::Gaze;
+pub use self::glitch::Glitch;
+pub(crate) use self::keep_alive::Idler;
+pub use self::keep_alive::{Darts, KeepAlive};
+pub(crate) use self::ledger::Ledger;
+pub use self::lights::Lights;
+pub use self::lock::Lock;
+pub use self::picture::{Picture, SpriteRef};
+pub use self::play::{ClipRef, Loops, Play, Step};
+pub use self::speech::{OtherSounds, Speech, Utterance};
+pub(crate) use self::stage::{Company, Outbox, Stage};
+pub(crate) use self::standing::Standing;
+pub use self::targets::{DriveTarget, Targets};
+use crate::pose::{Offer, Slice, smoothstep};
+use crate::{Channels, Name, News, Options, Rig, Samples, WhenBusy};
+
+/// What a kind of source does. The streamer calls `begin` once, then `prepare` and `perform` for
+/// each slice.
+pub(crate) trait Perform {
+    /// What it is called in reports and explanations.
+    fn name(&self) -> Name;
+
+    fn begin(&mut self, stage: &mut Stage) {
+        stage.report(stage.now, News::Started { name: self.name(), step: 0, pass: 0 });
+    }
+
+    /// Gets ready for a slice that starts now. An error ends the request as failed.
+    fn prepare(&mut self, _: &mut Stage, _: &mut Ledger) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// The longest that the next slice may be.
+    fn next_change(&self) -> Option<Samples> {
+        self.remaining()
+    }
+
+    /// How long until its own end, if that is known. At zero it has completed.
+    fn remaining(&self) -> Option<Samples> {
+        None
+    }
+
+    /// Fills in the offer for a slice, and moves on to the slice's end.
+    fn perform(&mut self, slice: Slice, stage: &mut Stage, offer: &mut Offer);
+
+    /// Obeys a control, or says that it does not apply.
+    fn control(&mut self, _: Control, _: &Rig) -> bool {
+        false
+    }
+}
+
+/// A request that has been accepted and has not ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Source {
+    pub standing: Standing,
+    pub kind: Kind,
+    pub options: Options,
+    pub when_busy: WhenBusy,
+    /// Whom it can be in the way of, and on which channels.
+    pub rivalry: Option<(Rivalry, Channels)>,
+    /// The rig's channels that its options let through.
+    pub mask: Channels,
+    /// The channels that others' locks close to it, in the present slice.
+    pub barred: Channels,
+    /// Its weight at the two ends of the present slice.
+    pub weights: [f32; 2],
+    pub asked_at: Samples,
+    pub renewed_at: Samples,
+    pub started_at: Option<Samples>,
+    pub has_begun: bool,
+    pub ledger: Ledger,
+}
+
+impl Source {
+    /// How long until it completes, if that is known.
+    pub fn remaining(&self, now: Samples) -> Option<Samples> {
+        let started_at = self.started_at?;
+        let planned = self.options.duration.map(|duration| started_at + duration - now);
+        planned.or_else(|| self.kind.performer().remaining())
+    }
+
+    pub fn timeout_at(&self) -> Option<Samples> {
+        Some(self.started_at? + self.options.timeout?)
+    }
+
+    pub fn lease_ends_at(&self) -> Option<Samples> {
+        Some(self.renewed_at + self.options.lease?)
+    }
+
+    /// The last moment at which it may start.
+    pub fn deadline(&self) -> Option<Samples> {
+        self.options
+            .start_within
+            .filter(|_| self.started_at.is_none())
+            .map(|time| self.asked_at + time)
+    }
+
+    /// The moments at which a slice must end for its sake. Some may be past.
+    pub fn boundaries(&self, now: Samples) -> impl Iterator<Item = Samples> {
+        let running = self.started_at.and_then(|_| self.kind.performer().next_change());
+        let own = [running, self.remaining(now)].map(|time| time.map(|time| now + time));
+        own.into_iter().chain([self.timeout_at(), self.options.start_at]).flatten()
+    }
+
+    /// Call it before the source performs the slice.
+    pub fn weigh(&mut self, slice: Slice) {
+        let age = slice.start - self.started_at.unwrap_or(slice.start);
+        let remaining = self.remaining(slice.start);
+        let ease = |time: Samples, over: Samples| match time < over {
+            true => smoothstep(time.0 as f32 / over.0 as f32),
+            false => 1.0,
+        };
+        self.weights = [Samples::ZERO, slice.length].map(|into| {
+            let out = remaining.map_or(1.0, |left| ease(left - into, self.options.ease_out));
+            self.options.weight * ease(age + into, self.options.ease_in) * out
+        });
+    }
+}

@@ -1,0 +1,220 @@
+//! The list of kinds of source, and how each shares the robot unless it is told otherwise.
+
+use serde::{Deserialize, Serialize};
+
+use super::eyes::EyeLayer;
+use super::gaze::Gazer;
+use super::glitch::Glitcher;
+use super::lights::PatternPlayer;
+use super::picture::PictureShower;
+use super::play::{Player, check_speed};
+use super::speech::Speaker;
+use super::targets::Holder;
+use super::{
+    Eyes, Gaze, Glitch, Idler, KeepAlive, Lights, Lock, Perform, Picture, Play, Speech, Targets,
+    Utterance,
+};
+use crate::{Catalog, Channel, Channels, Random, RequestError, Rig, Samples, WhenBusy};
+
+/// What a request does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Action {
+    /// Plays clips.
+    Play(Play),
+    /// Holds a pose, or follows live targets.
+    Hold(Box<Targets>),
+    /// Looks somewhere.
+    Gaze(Gaze),
+    /// Shifts or narrows the eyes.
+    Eyes(Eyes),
+    /// Glitches once.
+    Glitch(Glitch),
+    /// Runs a backpack pattern.
+    Lights(Lights),
+    /// Shows a picture.
+    Picture(Picture),
+    /// Speaks what [`Control::Utter`] brings.
+    Speech(Speech),
+    /// Keeps tracks from others.
+    Lock(Lock),
+    /// Changes how the idle face behaves.
+    KeepAlive(KeepAlive),
+}
+
+/// A change to a request that is under way. Each one also renews the request's lease.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Control {
+    /// Does nothing else.
+    Renew,
+    /// Completes it gracefully. A play's present loop ends after this pass and the steps after it
+    /// follow; speech ends when what it has been sent is spoken; anything endless ends now.
+    Finish,
+    /// Holds a play where it is.
+    Pause,
+    /// Carries on after a pause or a step.
+    Resume,
+    /// Moves the playhead within the present clip.
+    Seek(Samples),
+    /// Pauses, and moves the playhead by this many frames either way.
+    Step(i32),
+    /// Changes a play's speed.
+    Speed(f32),
+    /// Moves a gaze.
+    Look(Gaze),
+    /// Replaces some of a held pose's targets.
+    Targets(Box<Targets>),
+    /// Adds to speech.
+    Utter(Utterance),
+}
+
+/// Sources of the same rivalry are busy to each other where their channels meet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Rivalry {
+    /// Plays at different priorities run together, and the mixer decides.
+    Clips,
+    /// An owner's own locks are not in its way.
+    Locks,
+    Gaze,
+    Speech,
+}
+
+/// A kind of source, with its state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Kind {
+    Play(Player),
+    Hold(Box<Holder>),
+    Gaze(Gazer),
+    Eyes(EyeLayer),
+    Glitch(Glitcher),
+    Lights(PatternPlayer),
+    Picture(PictureShower),
+    Speech(Speaker),
+    Lock(Lock),
+    KeepAlive(KeepAlive),
+    Idle(Idler),
+}
+
+macro_rules! each_kind {
+    ($kind:expr, $deref:ident) => {
+        match $kind {
+            Kind::Play(source) => source,
+            Kind::Hold(source) => source.$deref(),
+            Kind::Gaze(source) => source,
+            Kind::Eyes(source) => source,
+            Kind::Glitch(source) => source,
+            Kind::Lights(source) => source,
+            Kind::Picture(source) => source,
+            Kind::Speech(source) => source,
+            Kind::Lock(source) => source,
+            Kind::KeepAlive(source) => source,
+            Kind::Idle(source) => source,
+        }
+    };
+}
+
+impl Kind {
+    pub fn performer(&self) -> &dyn Perform {
+        each_kind!(self, as_ref)
+    }
+
+    pub fn performer_mut(&mut self) -> &mut dyn Perform {
+        each_kind!(self, as_mut)
+    }
+
+    /// Whether it goes on until something ends it.
+    pub fn is_endless(&self) -> bool {
+        !matches!(self, Self::Play(_) | Self::Speech(_) | Self::Glitch(_))
+    }
+}
+
+impl Action {
+    pub(crate) fn has_own_end(&self) -> bool {
+        matches!(self, Self::Play(_) | Self::Speech(_) | Self::Glitch(_))
+    }
+
+    /// Clips are at 0. A gaze and a pattern give way to them, a picture covers them, a lock bars
+    /// all ordinary requests, and quiet bars everything.
+    pub fn default_priority(&self) -> i32 {
+        match self {
+            Self::Gaze(_) => -1_000,
+            Self::Lights(_) => -100,
+            Self::Picture(_) => 10,
+            Self::Lock(Lock::Tracks(_)) => 100,
+            Self::Lock(Lock::Quiet) => i32::MAX,
+            _ => 0,
+        }
+    }
+
+    pub(crate) fn default_when_busy(&self) -> WhenBusy {
+        match self {
+            Self::Lock(_) => WhenBusy::Refuse,
+            _ => WhenBusy::Replace,
+        }
+    }
+
+    pub(crate) fn rivalry(
+        &self,
+        catalog: &Catalog,
+        rig: &Rig,
+        mask: Channels,
+    ) -> Option<(Rivalry, Channels)> {
+        let only = |channel| Channels::NONE.with(channel);
+        match self {
+            Self::Play(play) if !play.additive => {
+                Some((Rivalry::Clips, play.footprint(catalog, rig, mask)))
+            }
+            Self::Lock(lock @ Lock::Tracks(_)) => Some((Rivalry::Locks, lock.bar(rig).channels)),
+            Self::Gaze(_) => Some((Rivalry::Gaze, only(Channel::FACE))),
+            Self::Speech(_) => Some((Rivalry::Speech, only(Channel::AUDIO))),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn check(&self, catalog: &Catalog, rig: &Rig) -> Result<(), RequestError> {
+        match self {
+            Self::Play(play) => play.check(catalog),
+            Self::Hold(targets) => targets.check(rig),
+            Self::Gaze(gaze) => gaze.check(),
+            Self::Eyes(eyes) => eyes.check(),
+            Self::Glitch(glitch) => glitch.check(),
+            Self::Lights(lights) => lights.resolve(catalog).map(drop),
+            Self::Picture(picture) => picture.sprite.resolve(catalog).map(drop),
+            Self::Speech(speech) => speech.check(),
+            Self::Lock(lock) => lock.check(rig),
+            Self::KeepAlive(_) => Ok(()),
+        }
+    }
+
+    pub(crate) fn into_kind(
+        self,
+        catalog: &Catalog,
+        rig: &Rig,
+        random: &mut Random,
+    ) -> Result<Kind, RequestError> {
+        Ok(match self {
+            Self::Play(play) => Kind::Play(Player::new(play)),
+            Self::Hold(targets) => Kind::Hold(Box::new(Holder::new(*targets, rig))),
+            Self::Gaze(gaze) => Kind::Gaze(Gazer::new(gaze)),
+            Self::Eyes(eyes) => Kind::Eyes(EyeLayer(eyes)),
+            Self::Glitch(glitch) => Kind::Glitch(Glitcher::new(glitch, random)),
+            Self::Lights(lights) => Kind::Lights(PatternPlayer::new(&lights, catalog)?),
+            Self::Picture(picture) => Kind::Picture(PictureShower::new(picture, catalog)?),
+            Self::Speech(speech) => Kind::Speech(Speaker::new(speech)),
+            Self::Lock(lock) => Kind::Lock(lock),
+            Self::KeepAlive(style) => Kind::KeepAlive(style),
+        })
+    }
+}
+
+impl Control {
+    /// Whether its values make sense.
+    pub fn check(&self, rig: &Rig) -> Result<(), RequestError> {
+        match self {
+            Self::Speed(speed) => check_speed(*speed),
+            Self::Look(gaze) => gaze.check(),
+            Self::Targets(targets) => targets.check(rig),
+            Self::Utter(utterance) => utterance.check(),
+            _ => Ok(()),
+        }
+    }
+}

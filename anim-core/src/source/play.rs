@@ -1,0 +1,202 @@
+//! The source that plays clips: sequences, loops and the transport controls.
+
+mod body;
+mod joint;
+mod pass;
+mod program;
+mod screen;
+
+use serde::{Deserialize, Serialize};
+
+use self::pass::Pass;
+pub(crate) use self::program::check_speed;
+pub use self::program::{ClipRef, Loops, Play, Step};
+use super::{Control, Ledger, Perform, Stage};
+use crate::pose::{Offer, Slice};
+use crate::{Name, News, Occasion, Rig, Samples, SoundOrder};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Player {
+    play: Play,
+    step: usize,
+    /// How many passes of this step, or of its region, have begun.
+    passes: u32,
+    /// The pass under way, or the last one.
+    pass: Option<Pass>,
+    paused: bool,
+    jumped: bool,
+    /// A seek or a pause has cut the sounds off from their keys.
+    needs_silence: bool,
+}
+
+impl Player {
+    pub fn new(play: Play) -> Self {
+        Self {
+            play,
+            step: 0,
+            passes: 0,
+            pass: None,
+            paused: false,
+            jumped: false,
+            needs_silence: false,
+        }
+    }
+
+    /// The clip under way, and the playhead in it.
+    pub fn position(&self) -> Option<(&Name, Samples)> {
+        self.pass.as_ref().map(|pass| (pass.clip.name(), Samples(pass.playhead as i64)))
+    }
+
+    fn repeats(&self) -> bool {
+        match self.play.steps[self.step].loops {
+            Loops::Times(times) => self.passes < times,
+            Loops::Forever => true,
+        }
+    }
+
+    /// Where the playhead next wraps or leaves the clip.
+    fn end_of(&self, pass: &Pass) -> Samples {
+        match self.play.steps[self.step].region {
+            Some((_, end)) if self.repeats() => end,
+            _ => pass.clip.length(),
+        }
+    }
+
+    /// How long until then, at the present speed.
+    fn time_left(&self, pass: &Pass) -> Samples {
+        let left = (self.end_of(pass).0 as f64 - pass.playhead) / f64::from(self.play.speed);
+        // The allowance keeps rounding from adding a sample to a pass.
+        Samples(libm::ceil(left - 1e-4) as i64)
+    }
+
+    fn is_last_pass(&self) -> bool {
+        !self.repeats() && self.step + 1 == self.play.steps.len()
+    }
+
+    fn next_pass(&mut self, stage: &mut Stage, ledger: &mut Ledger) -> Result<(), String> {
+        // What a pass overran by belongs to the next, so that long loops keep exact time.
+        let mut overrun = 0.0;
+        if let Some(pass) = &self.pass {
+            overrun =
+                (pass.playhead - self.end_of(pass).0 as f64).clamp(0.0, self.play.speed.into());
+            if !self.repeats() {
+                (self.step, self.passes) = (self.step + 1, 0);
+            }
+        }
+        let step = &self.play.steps[self.step];
+        let again = self.passes > 0;
+        let pass = match (self.pass.take(), step.region) {
+            (Some(mut pass), Some((start, _))) if again => {
+                pass.seek(start);
+                pass
+            }
+            (before, _) => {
+                let clip = match (&step.clip, &before) {
+                    (_, Some(before)) if again && !step.reselect => before.clip.clone(),
+                    (ClipRef::Given(clip), _) => clip.clone(),
+                    (ClipRef::Named(name, kind), _) => {
+                        let occasion = Occasion {
+                            now: stage.now,
+                            mood: stage.mood,
+                            head_angle: stage.head_angle,
+                            strict_cooldown: self.play.strict_cooldown,
+                        };
+                        let chosen = stage.selector.select(stage.catalog, name, *kind, occasion);
+                        chosen.map_err(|error| error.to_string())?
+                    }
+                };
+                // The catalog may have changed since the request was checked.
+                step.check_against(&clip).map_err(|error| error.to_string())?;
+                let tracks = clip.tracks().joints.iter();
+                (tracks.filter(|track| stage.rig.joint_index(&track.joint).is_none()))
+                    .for_each(|track| ledger.note_missing_joint(&track.joint));
+                let mut pass = Pass::new(clip, self.play.additive, before, stage);
+                if !again {
+                    pass.seek(step.start_offset);
+                }
+                pass
+            }
+        };
+        let pass = self.pass.insert(pass);
+        pass.playhead += overrun;
+        let name = pass.clip.name().clone();
+        stage.report(stage.now, News::Started { name, step: self.step as u32, pass: self.passes });
+        self.passes = self.passes.saturating_add(1);
+        self.jumped = true;
+        Ok(())
+    }
+
+    /// The playhead stays on the clip's last frame, so that a seek never ends a play.
+    fn seek(&mut self, time: impl Fn(Samples) -> Samples) {
+        let Some(end) = self.pass.as_ref().map(|pass| self.end_of(pass)) else { return };
+        if let Some(pass) = &mut self.pass {
+            let time = time(Samples(libm::round(pass.playhead) as i64));
+            pass.seek(time.clamp(Samples::ZERO, end - Samples::FRAME));
+        }
+        (self.jumped, self.needs_silence) = (true, true);
+    }
+}
+
+impl Perform for Player {
+    fn name(&self) -> Name {
+        self.position().map_or(self.play.steps[0].clip.name(), |(name, _)| name).clone()
+    }
+
+    /// Each pass reports its own start.
+    fn begin(&mut self, _: &mut Stage) {}
+
+    fn prepare(&mut self, stage: &mut Stage, ledger: &mut Ledger) -> Result<(), String> {
+        let is_spent = |player: &Self| {
+            player.pass.as_ref().is_none_or(|pass| player.time_left(pass) <= Samples::ZERO)
+        };
+        while is_spent(self) && (self.pass.is_none() || !self.is_last_pass()) {
+            self.next_pass(stage, ledger)?;
+        }
+        if std::mem::take(&mut self.needs_silence) {
+            stage.cue(stage.now, SoundOrder::Silence);
+        }
+        Ok(())
+    }
+
+    fn next_change(&self) -> Option<Samples> {
+        self.pass.as_ref().filter(|_| !self.paused).map(|pass| self.time_left(pass))
+    }
+
+    fn remaining(&self) -> Option<Samples> {
+        self.pass.as_ref().filter(|_| self.is_last_pass()).map(|pass| self.time_left(pass))
+    }
+
+    fn perform(&mut self, slice: Slice, stage: &mut Stage, offer: &mut Offer) {
+        let Some(end) = self.pass.as_ref().map(|pass| self.end_of(pass)) else { return };
+        let speed = if self.paused { 0.0 } else { self.play.speed.into() };
+        if let Some(pass) = &mut self.pass {
+            pass.perform(&self.play, (slice, speed, end), stage, offer);
+        }
+        offer.jumped = std::mem::take(&mut self.jumped);
+    }
+
+    fn control(&mut self, control: Control, _: &Rig) -> bool {
+        match control {
+            Control::Finish => {
+                // A counted get-out that follows an endless loop must keep its count.
+                let loops = |step: &Step| step.loops != Loops::Times(1);
+                let steps = &mut self.play.steps[self.step..];
+                if let Some(first) = steps.iter().position(loops) {
+                    steps[first].loops = Loops::Times(1);
+                }
+                let endless = steps.iter_mut().filter(|step| step.loops == Loops::Forever);
+                endless.for_each(|step| step.loops = Loops::Times(1));
+            }
+            Control::Pause => (self.paused, self.jumped, self.needs_silence) = (true, true, true),
+            Control::Resume => (self.paused, self.jumped) = (false, true),
+            Control::Seek(time) => self.seek(|_| time),
+            Control::Step(frames) => {
+                self.paused = true;
+                self.seek(|time| time + Samples::FRAME * i64::from(frames));
+            }
+            Control::Speed(speed) => (self.play.speed, self.jumped) = (speed, true),
+            _ => return false,
+        }
+        true
+    }
+}

@@ -1,0 +1,191 @@
+//! One pass through one clip: a playhead, and a cursor on each track.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::body::BodyCursor;
+use super::joint::JointCurve;
+use super::{Play, screen};
+use crate::clip::SoundChoice;
+use crate::pose::{Offer, Point, Pose, Slice, Treads};
+use crate::source::Stage;
+use crate::{Channel, Clip, Goal, Random, Rgb, Samples};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Pass {
+    pub clip: Arc<Clip>,
+    /// In samples from the clip's start. Fractions arise at other speeds than 1.
+    pub playhead: f64,
+    /// For each of the clip's joint tracks, the rig's joint and the cursor.
+    joints: Vec<Option<(usize, JointCurve)>>,
+    body: BodyCursor,
+    next_audio: usize,
+    next_event: usize,
+    has_lights: bool,
+}
+
+/// A slice, with the stretch of the clip that it covers.
+#[derive(Clone, Copy)]
+struct Sweep {
+    slice: Slice,
+    from: f64,
+    to: f64,
+    speed: f64,
+}
+
+impl Sweep {
+    /// From the slice's start until this moment of the clip.
+    fn until(self, time: f64) -> Samples {
+        Samples(libm::round((time - self.from) / self.speed).max(0.0) as i64)
+    }
+
+    fn moment(self, at: Samples) -> Samples {
+        self.slice.start + self.until(at.0 as f64).min(self.slice.length - Samples(1))
+    }
+}
+
+impl Pass {
+    /// Starts `clip` from the present base pose, or from its own first keys if it is additive.
+    /// It takes over the storage of the pass before, so that a loop allocates nothing.
+    pub fn new(clip: Arc<Clip>, additive: bool, before: Option<Self>, stage: &mut Stage) -> Self {
+        let mut joints = before.map(|pass| pass.joints).unwrap_or_default();
+        joints.clear();
+        joints.extend(clip.tracks().joints.iter().map(|track| {
+            let random = Random::new(stage.random.bits());
+            let joint = stage.rig.joint_index(&track.joint)?;
+            let origin = match additive {
+                true => JointCurve::target(track, random, 0),
+                false => stage.mixer.base.joints[joint],
+            };
+            Some((joint, JointCurve::new(origin, random)))
+        }));
+        let has_lights = has_lights(&clip);
+        let body = BodyCursor::default();
+        Self { clip, playhead: 0.0, joints, body, next_audio: 0, next_event: 0, has_lights }
+    }
+
+    /// Moves the playhead. Sounds and events that it passes over do not happen.
+    pub fn seek(&mut self, time: Samples) {
+        let tracks = self.clip.tracks();
+        self.playhead = time.0 as f64;
+        self.joints.iter_mut().flatten().for_each(|(_, curve)| curve.rewind());
+        self.body = BodyCursor::at(tracks, time);
+        self.next_audio = tracks.audio.partition_point(|key| key.at < time);
+        self.next_event = tracks.events.partition_point(|key| key.at < time);
+    }
+
+    /// Offers one slice and moves the playhead on. Nothing at or after `end` is reached.
+    pub fn perform(
+        &mut self,
+        play: &Play,
+        (slice, speed, end): (Slice, f64, Samples),
+        stage: &mut Stage,
+        offer: &mut Offer,
+    ) {
+        let (from, end) = (self.playhead, end.0 as f64);
+        self.playhead += slice.length.0 as f64 * speed;
+        let sweep = Sweep { slice, from, to: self.playhead.min(end), speed };
+        let pose = if play.additive { &mut offer.layer } else { &mut offer.base };
+        self.move_joints(sweep, play.additive, pose);
+        self.drive(sweep, end, stage, pose);
+        self.draw(sweep, play, stage, pose);
+
+        let tracks = self.clip.tracks();
+        let lit = tracks.lights.partition_point(|key| key.at.0 as f64 <= from);
+        if self.has_lights && lit > 0 {
+            pose.set_lights(tracks.lights[lit - 1].colours);
+        }
+        let due = |at: Samples| speed > 0.0 && (at.0 as f64) < sweep.to;
+        while let Some(key) = tracks.audio.get(self.next_audio).filter(|key| due(key.at)) {
+            for choices in &key.draws {
+                if let Some(choice) = draw(choices, stage.random.unit()) {
+                    stage.post_sound(sweep.moment(key.at), choice.sound, choice.volume);
+                }
+            }
+            self.next_audio += 1;
+        }
+        while let Some(key) = tracks.events.get(self.next_event).filter(|key| due(key.at)) {
+            stage.fire_event(sweep.moment(key.at), &key.name);
+            self.next_event += 1;
+        }
+        offer.voices.insert_if(Channel::AUDIO, !tracks.audio.is_empty());
+        offer.voices.insert_if(Channel::EVENTS, !tracks.events.is_empty());
+    }
+
+    fn move_joints(&mut self, sweep: Sweep, additive: bool, pose: &mut Pose) {
+        let is_last = sweep.to >= self.clip.length().0 as f64;
+        for (track, cursor) in self.clip.tracks().joints.iter().zip(&mut self.joints) {
+            let Some((joint, curve)) = cursor else { continue };
+            let points = [
+                curve.sample(track, sweep.from, |at| at <= sweep.from),
+                curve.sample(track, sweep.to, |at| at < sweep.to || is_last),
+            ];
+            let zero = if additive { curve.origin } else { 0.0 };
+            let points = points.map(|point| Point {
+                value: point.value - zero,
+                velocity: point.velocity * sweep.speed as f32,
+            });
+            let (position, arrival) = curve.goal();
+            let goal = (sweep.speed > 0.0 && arrival > sweep.from)
+                .then(|| Goal { position, time_left: sweep.until(arrival) });
+            pose.set_joint(*joint, points, goal);
+        }
+    }
+
+    fn drive(&mut self, sweep: Sweep, end: f64, stage: &mut Stage, pose: &mut Pose) {
+        let tracks = self.clip.tracks();
+        let travel = self.body.advance(tracks, sweep.from, sweep.to, stage.heading);
+        if tracks.body.is_empty() {
+            return;
+        }
+        let half_width = stage.rig.drive.map_or(0.0, |base| f64::from(base.track_width) / 2.0);
+        let speed = |side: f64| {
+            ((travel.metres + side * half_width * travel.radians) / sweep.slice.length.seconds())
+                as f32
+        };
+        let steady_for = match sweep.speed > 0.0 {
+            true => sweep.until(travel.steady_until.min(end)),
+            false => sweep.slice.length,
+        };
+        pose.set_treads(Treads { speeds: [speed(-1.0), speed(1.0)], steady_for });
+    }
+
+    fn draw(&self, sweep: Sweep, play: &Play, stage: &Stage, pose: &mut Pose) {
+        let tracks = self.clip.tracks();
+        let face_at = |time| screen::face_at(&tracks.face, time);
+        if let Some(faces) = face_at(sweep.from).zip(face_at(sweep.to)).map(<[_; 2]>::from) {
+            pose.set_face(match play.additive {
+                true => faces.map(|face| screen::relative(face, &tracks.face[0].face)),
+                false => faces,
+            });
+        }
+        for track in &tracks.sprites {
+            let replacement = play.box_sprites.get(&track.name);
+            if let Some(mut sprite) = screen::box_at(track, replacement, stage.catalog, sweep.from)
+            {
+                sprite.eye_colour |= play.sprites_in_eye_colour;
+                pose.add_sprite(sprite);
+            }
+        }
+        // Pictures outside the span of the face track are meant to be seen alone.
+        let face_over =
+            tracks.face.last().is_none_or(|key| (key.at + Samples::FRAME).0 as f64 <= sweep.from);
+        let has_eyes = pose.channels.contains(Channel::FACE) && !face_over;
+        pose.hides_eyes = !play.additive && !has_eyes && !pose.sprites.is_empty();
+    }
+}
+
+/// A lights track that is black throughout claims nothing: most of Vector's are, and would blank
+/// the status pattern.
+pub(super) fn has_lights(clip: &Clip) -> bool {
+    clip.tracks().lights.iter().any(|key| key.colours != [Rgb::BLACK; 3])
+}
+
+/// The choice on which `chance` (0..1) falls, if the probabilities reach that far.
+fn draw(choices: &[SoundChoice], mut chance: f32) -> Option<&SoundChoice> {
+    choices.iter().find(|choice| {
+        chance -= choice.probability;
+        chance < 0.0
+    })
+}

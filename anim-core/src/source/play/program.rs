@@ -1,0 +1,192 @@
+//! What a request to play clips says.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::pass::has_lights;
+use crate::request::within;
+use crate::{
+    Catalog, Channel, Channels, Clip, Name, NameKind, RequestError, Rig, Samples, SelectError,
+};
+
+/// Clips to play one after another, with no gap.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Play {
+    /// In order; 1 to [`Play::MAX_STEPS`].
+    pub steps: Vec<Step>,
+    /// 1 is as authored. The treads cover the same ground at any speed; sounds keep their pitch.
+    pub speed: f32,
+    /// Whether the clips are laid over what else plays, relative to their first keys.
+    pub additive: bool,
+    /// Whether to fail rather than choose a clip that is cooling down.
+    pub strict_cooldown: bool,
+    /// Whether every sprite is drawn in the eyes' colour, whatever its key says.
+    pub sprites_in_eye_colour: bool,
+    /// Sprites to show in place of the clips' own, by the name of the box.
+    pub box_sprites: BTreeMap<Name, Name>,
+}
+
+/// One clip of a sequence, perhaps repeated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    /// What to play.
+    pub clip: ClipRef,
+    /// How often the clip, or its region, plays.
+    pub loops: Loops,
+    /// Whether each pass chooses afresh from the group.
+    pub reselect: bool,
+    /// Where the first pass begins.
+    pub start_offset: Samples,
+    /// If given, only this stretch repeats; what is before and after it plays once.
+    pub region: Option<(Samples, Samples)>,
+}
+
+/// A clip, or a way to find one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ClipRef {
+    /// Resolved at the moment when the step starts.
+    Named(Name, NameKind),
+    /// One that the request brought.
+    Given(Arc<Clip>),
+}
+
+/// How often something plays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Loops {
+    /// 1 or more.
+    Times(u32),
+    /// Until it is finished or cancelled.
+    Forever,
+}
+
+impl Step {
+    /// One pass of a trigger, group or clip.
+    pub fn named(name: &str) -> Self {
+        Self::of(ClipRef::Named(name.into(), NameKind::Any))
+    }
+
+    /// One pass.
+    pub fn of(clip: ClipRef) -> Self {
+        let start_offset = Samples::ZERO;
+        Self { clip, loops: Loops::Times(1), reselect: false, start_offset, region: None }
+    }
+
+    fn check(&self, catalog: &Catalog) -> Result<(), RequestError> {
+        if let Loops::Times(times) = self.loops {
+            within("the number of loops", times.into(), 1.0, u32::MAX.into())?;
+        }
+        for clip in self.clip.candidates(catalog)? {
+            self.check_against(clip)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_against(&self, clip: &Clip) -> Result<(), RequestError> {
+        let (name, length) = (clip.name(), clip.length());
+        let check = |what: &str, time: Samples, low: Samples, high: Samples| match (low..=high)
+            .contains(&time)
+        {
+            true => Ok(()),
+            false => within(
+                &format!("the {what} in {name:?}, in seconds,"),
+                time.seconds(),
+                low.seconds(),
+                high.seconds(),
+            ),
+        };
+        let last = |end: Samples| end - Samples::from_millis(1);
+        let Some((start, end)) = self.region else {
+            return check("start offset", self.start_offset, Samples::ZERO, last(length));
+        };
+        check("loop region's start", start, Samples::ZERO, length - Samples::FRAME)?;
+        check("loop region's end", end, start + Samples::FRAME, length)?;
+        check("start offset", self.start_offset, Samples::ZERO, last(end))
+    }
+}
+
+impl ClipRef {
+    /// Every clip that it could come to.
+    pub fn candidates<'a>(
+        &'a self,
+        catalog: &'a Catalog,
+    ) -> Result<Vec<&'a Arc<Clip>>, SelectError> {
+        match self {
+            Self::Named(name, kind) => catalog.candidates(name, *kind),
+            Self::Given(clip) => Ok(vec![clip]),
+        }
+    }
+
+    /// The name asked for, or the given clip's own.
+    pub fn name(&self) -> &Name {
+        match self {
+            Self::Named(name, _) => name,
+            Self::Given(clip) => clip.name(),
+        }
+    }
+}
+
+impl Play {
+    /// The most steps in one request.
+    pub const MAX_STEPS: usize = 1_000;
+
+    /// These steps, as authored.
+    pub fn new(steps: Vec<Step>) -> Self {
+        Self {
+            steps,
+            speed: 1.0,
+            additive: false,
+            strict_cooldown: false,
+            sprites_in_eye_colour: false,
+            box_sprites: BTreeMap::new(),
+        }
+    }
+
+    /// Every clip that it could play.
+    pub fn candidates<'a>(&'a self, catalog: &'a Catalog) -> impl Iterator<Item = &'a Arc<Clip>> {
+        self.steps.iter().flat_map(|step| step.clip.candidates(catalog).unwrap_or_default())
+    }
+
+    pub(crate) fn check(&self, catalog: &Catalog) -> Result<(), RequestError> {
+        within("the number of steps", self.steps.len() as f64, 1.0, Self::MAX_STEPS as f64)?;
+        check_speed(self.speed)?;
+        self.steps.iter().try_for_each(|step| step.check(catalog))?;
+        for (name, sprite) in &self.box_sprites {
+            let has_box =
+                |clip: &Arc<Clip>| clip.tracks().sprites.iter().any(|track| track.name == *name);
+            if !self.candidates(catalog).any(has_box) {
+                return Err(RequestError::Missing {
+                    kind: "sprite box in these clips",
+                    name: name.clone(),
+                });
+            }
+            if !catalog.sprites.contains_key(sprite) {
+                return Err(RequestError::Missing { kind: "sprite", name: sprite.clone() });
+            }
+        }
+        Ok(())
+    }
+
+    /// The tracks that it keeps busy, whichever clips are chosen. Sounds and events overlap freely,
+    /// so they count only for a play that has nothing else.
+    pub(crate) fn footprint(&self, catalog: &Catalog, rig: &Rig, mask: Channels) -> Channels {
+        let mut all = Channels::NONE;
+        for clip in self.candidates(catalog) {
+            let tracks = clip.tracks();
+            all |= tracks
+                .joints
+                .iter()
+                .filter_map(|track| Channel::named(rig, &track.joint))
+                .collect();
+            all.insert_if(Channel::BODY, !tracks.body.is_empty());
+            all.insert_if(Channel::FACE, !tracks.face.is_empty() || !tracks.sprites.is_empty());
+            all.insert_if(Channel::LIGHTS, has_lights(clip));
+        }
+        if (all & mask).is_empty() { Channels::NONE.with(Channel::AUDIO) } else { all & mask }
+    }
+}
+
+pub(crate) fn check_speed(speed: f32) -> Result<(), RequestError> {
+    within("the speed", speed.into(), 0.05, 10.0)
+}

@@ -1,0 +1,71 @@
+//! What a source can see and do while it performs.
+
+use super::KeepAlive;
+use crate::catalog::Mood;
+use crate::heading::Heading;
+use crate::mixer::Mixer;
+use crate::{
+    Catalog, Channel, Channels, Name, News, Random, Report, RequestId, Rig, Samples, Selector,
+    SoundCue, SoundId, SoundOrder,
+};
+
+/// What has been produced and not yet collected.
+#[derive(Debug, Default)]
+pub(crate) struct Outbox {
+    pub reports: Vec<Report>,
+    pub sounds: Vec<SoundCue>,
+    /// For the next frame.
+    pub events: Vec<Name>,
+}
+
+/// What the rest of the cast is doing, as far as keep-alive cares.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Company {
+    /// How long since a clip last had the screen.
+    pub screen_idle_for: Samples,
+    /// Whether a client's layer is on the face.
+    pub face_layered: bool,
+    pub keep_alive: KeepAlive,
+}
+
+pub(crate) struct Stage<'a> {
+    pub now: Samples,
+    pub rig: &'a Rig,
+    pub catalog: &'a Catalog,
+    pub mixer: &'a Mixer,
+    pub company: Company,
+    pub mood: Mood,
+    /// For selection: the head's angle without what layers add, since a clip will ride on those.
+    pub head_angle: f32,
+    pub selector: &'a mut Selector,
+    pub random: &'a mut Random,
+    pub heading: &'a mut Heading,
+    pub outbox: &'a mut Outbox,
+    /// The source whose turn it is.
+    pub request: RequestId,
+    /// The channels that neither its mask nor a lock closes to it.
+    pub open: Channels,
+}
+
+impl Stage<'_> {
+    pub fn report(&mut self, at: Samples, news: News) {
+        self.outbox.reports.push(Report { at, request: self.request, news });
+    }
+
+    pub fn cue(&mut self, at: Samples, order: SoundOrder) {
+        self.outbox.sounds.push(SoundCue { at, request: self.request, order });
+    }
+
+    pub fn post_sound(&mut self, at: Samples, sound: SoundId, volume: f32) {
+        if self.open.contains(Channel::AUDIO) {
+            self.cue(at, SoundOrder::Post { sound, volume });
+        }
+    }
+
+    pub fn fire_event(&mut self, at: Samples, name: &Name) {
+        if self.open.contains(Channel::EVENTS) {
+            self.outbox.events.push(name.clone());
+            self.report(at, News::Event(name.clone()));
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Who a source is and how it fares: the part of it that results and `why` talk about.
+
+use serde::{Deserialize, Serialize};
+
+use super::lock::Bar;
+use crate::mixer::Verdict;
+use crate::{Channel, Channels, Hindrance, Name, RequestId};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Standing {
+    pub id: RequestId,
+    pub owner: Name,
+    pub name: Name,
+    pub priority: i32,
+    pub plays_clips: bool,
+    /// What it keeps from others, if it is a lock.
+    pub bar: Option<Bar>,
+    pub verdict: Verdict,
+}
+
+impl Standing {
+    /// The channels that it closes to `other`.
+    pub fn bars(&self, other: &Self) -> Channels {
+        let applies = |bar: &Bar| {
+            self.priority >= other.priority && (bar.owner_too || self.owner != other.owner)
+        };
+        self.bar.filter(applies).map_or(Channels::NONE, |bar| bar.channels)
+    }
+
+    /// The hindrances that the mixer found, each with the channels that it kept back.
+    pub fn hindrances(&self) -> [(Hindrance, Channels); 4] {
+        [
+            (Hindrance::NotInRig, self.verdict.absent),
+            (Hindrance::Masked, self.verdict.masked),
+            (Hindrance::Locked, self.verdict.locked),
+            (Hindrance::Outranked, self.verdict.outranked),
+        ]
+    }
+
+    /// Who, in a cast in rising order of rank, hindered it on this channel.
+    pub fn hindered_by<'a>(
+        &self,
+        reason: Hindrance,
+        channel: Channel,
+        mut cast: impl DoubleEndedIterator<Item = &'a Self>,
+    ) -> Option<&'a Self> {
+        let drives = |other: &Self, channel| other.verdict.base.contains(channel);
+        cast.rfind(|other| match reason {
+            Hindrance::Locked => other.bars(self).contains(channel),
+            Hindrance::Outranked => {
+                drives(other, channel)
+                    || (channel == Channel::SPRITES && drives(other, Channel::FACE))
+            }
+            _ => false,
+        })
+    }
+}

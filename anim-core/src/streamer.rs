@@ -1,0 +1,310 @@
+//! The streamer: inputs in, and one frame out for each step.
+
+mod cast;
+mod queue;
+mod slice;
+
+use std::sync::Arc;
+
+use bunraku_face::{Colour, Face};
+use serde::{Deserialize, Serialize};
+
+pub use self::cast::Activity;
+use crate::catalog::Mood;
+use crate::heading::Heading;
+use crate::history::{Explanation, History, Presence, Reading, WhyError};
+use crate::mixer::Mixer;
+use crate::pose::{Offer, Pose, Slice};
+use crate::source::{Outbox, Source};
+use crate::{
+    Catalog, Channel, Drive, Frame, Input, JointTarget, Limiter, Outcome, Random, Report,
+    RequestId, Rig, RobotState, Samples, Selector, SoundCue, SoundOrder,
+};
+
+/// How a [`Streamer`] starts.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The robot, until a driver says otherwise.
+    pub rig: Rig,
+    /// Decides every random draw.
+    pub seed: u64,
+    /// The face before any clip.
+    pub face: Face,
+    /// Whether the idle face blinks and darts.
+    pub keep_alive: bool,
+    /// Whether a driver is expected. If not, the robot is taken to do exactly as it is told.
+    pub live: bool,
+}
+
+impl Settings {
+    /// For playing to an ideal robot, with no keep-alive.
+    pub fn offline(rig: Rig, seed: u64) -> Self {
+        Self { rig, seed, face: Face::resting(), keep_alive: false, live: false }
+    }
+}
+
+/// Everything that decides a [`Streamer`]'s future frames, apart from its catalog and its inputs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    rig: Rig,
+    /// The start of the first frame not yet computed.
+    now: Samples,
+    /// The running sources, in rising order of rank.
+    cast: Vec<Source>,
+    /// The accepted requests that have not started, oldest first.
+    waiting: Vec<Source>,
+    mixer: Mixer,
+    limiter: Limiter,
+    selector: Selector,
+    random: Random,
+    heading: Heading,
+    mood: Mood,
+    colour: Colour,
+    presence: Presence,
+    robot: Option<RobotState>,
+    /// When a clip last had the screen.
+    screen_used_at: Samples,
+    /// The gain last cued for sounds other than speech.
+    duck: f32,
+}
+
+/// Turns requests into frames.
+///
+/// Give it inputs with [`handle`](Self::handle), each of which affects the first frame not yet
+/// computed. Call [`step`](Self::step) for that frame, or [`skip`](Self::skip) if its time has
+/// passed. After any of these, collect [`reports`](Self::reports) and [`sounds`](Self::sounds).
+#[derive(Debug)]
+pub struct Streamer {
+    state: Snapshot,
+    catalog: Arc<Catalog>,
+    outbox: Outbox,
+    history: History,
+    offers: Vec<Offer>,
+    mix: Pose,
+    frame: Frame,
+}
+
+/// Why an [`Input`] changed nothing.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum InputError {
+    /// No such request is running or waiting.
+    #[error("request {} is not running or waiting", .0.0)]
+    Unknown(RequestId),
+    /// The control is for another kind of request.
+    #[error("request {} ({}) does not take this control", .0.0, .1)]
+    NotApplicable(RequestId, crate::Name),
+    /// The control's values make no sense.
+    #[error(transparent)]
+    Invalid(#[from] crate::RequestError),
+}
+
+/// How long motion takes to get from the measured pose to the wanted one, when control is regained.
+const RESUME_BLEND: Samples = Samples::from_millis(500);
+
+impl Streamer {
+    /// The most requests that may be running or waiting. One more is refused.
+    pub const MAX_REQUESTS: usize = 256;
+
+    /// At time 0, with every joint at rest.
+    pub fn new(settings: Settings, catalog: Arc<Catalog>) -> Self {
+        let Settings { rig, seed, face, keep_alive, live } = settings;
+        let random = Random::new(seed);
+        let state = Snapshot {
+            now: Samples::ZERO,
+            cast: keep_alive.then(|| cast::keep_alive(&rig, random.fork(1))).into_iter().collect(),
+            waiting: Vec::new(),
+            mixer: Mixer::new(&rig, face),
+            limiter: Limiter::new(&rig),
+            selector: Selector::new(random.fork(2)),
+            random: random.fork(3),
+            heading: Heading::new(),
+            mood: Mood::Default,
+            colour: Colour::default(),
+            presence: if live { Presence::Absent } else { Presence::Ready },
+            robot: None,
+            screen_used_at: Samples::ZERO,
+            duck: 1.0,
+            rig,
+        };
+        Self::restore(state, catalog)
+    }
+
+    /// Carries on from a snapshot.
+    pub fn restore(state: Snapshot, catalog: Arc<Catalog>) -> Self {
+        let (history, mix) = (History::new(&state.rig), Pose::new(&state.rig));
+        let (outbox, frame) = (Outbox::default(), Frame::default());
+        Self { state, catalog, outbox, history, offers: Vec::new(), mix, frame }
+    }
+
+    /// The state between two frames.
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.state
+    }
+
+    /// The start of the first frame not yet computed.
+    pub fn now(&self) -> Samples {
+        self.state.now
+    }
+
+    /// The robot that frames are made for.
+    pub fn rig(&self) -> &Rig {
+        &self.state.rig
+    }
+
+    /// The mood that selection goes by.
+    pub fn mood(&self) -> Mood {
+        self.state.mood
+    }
+
+    /// The eyes' colour.
+    pub fn colour(&self) -> Colour {
+        self.state.colour
+    }
+
+    /// The driver's latest report.
+    pub fn robot(&self) -> Option<&RobotState> {
+        self.state.robot.as_ref()
+    }
+
+    /// Swaps the assets. A clip that is playing finishes its pass as it was.
+    pub fn set_catalog(&mut self, catalog: Arc<Catalog>) {
+        self.catalog = catalog;
+    }
+
+    /// Takes an input. A bad [`Input::Start`] is answered by its ending, not by an error.
+    pub fn handle(&mut self, input: Input) -> Result<(), InputError> {
+        match input {
+            Input::Start(request) => self.accept(*request),
+            Input::Control(id, control) => self.control(id, control)?,
+            Input::Cancel(id) => self.end(id, Outcome::Cancelled, "it was cancelled".into())?,
+            Input::Abandon(id) => {
+                self.end(id, Outcome::Abandoned, "its client went away".into())?
+            }
+            Input::StopAll { by } => {
+                self.end_all(Outcome::Stopped, &format!("{by} stopped everything"));
+                self.cue(SoundOrder::SilenceAll);
+            }
+            Input::Mood(mood) => self.state.mood = mood,
+            Input::Colour(colour) => {
+                crate::request::within("the hue", colour.hue.into(), 0.0, 1.0)?;
+                crate::request::within("the saturation", colour.saturation.into(), 0.0, 1.0)?;
+                self.state.colour = colour;
+            }
+            Input::DriverFound(rig) => self.adopt(rig),
+            Input::DriverLost => (self.state.presence, self.state.robot) = (Presence::Absent, None),
+            Input::RobotState(robot) => self.observe(robot),
+        }
+        self.admit();
+        Ok(())
+    }
+
+    /// Computes the next frame.
+    pub fn step(&mut self) -> &Frame {
+        self.step_by(Samples::FRAME)
+    }
+
+    /// Computes a frame of another length than the usual, to look at motion more finely.
+    pub fn step_by(&mut self, length: Samples) -> &Frame {
+        let whole = Slice { start: self.state.now, length: length.max(Samples(1)) };
+        let treads = self.advance(whole);
+        let Snapshot { rig, limiter, heading, presence, .. } = &mut self.state;
+        let frame = &mut self.frame;
+        (frame.number, frame.start) = (whole.start.whole_frames() as u64, whole.start);
+        frame.events.clear();
+        frame.events.append(&mut self.outbox.events);
+        let readings = self.history.record(whole.start, *presence);
+
+        frame.joints.clear();
+        for (index, points) in self.mix.joints.iter().enumerate() {
+            let wanted = points[1].value;
+            let limited = limiter.step_joint(rig, index, wanted, whole.seconds());
+            let (position, velocity) = (limiter.position(index), limiter.velocity(index));
+            let goal = self.mix.goals[index].filter(|_| !limited.any());
+            frame.joints.push(JointTarget { position, velocity, goal });
+            readings[index] = Reading { wanted, commanded: position, measured: None, limited };
+        }
+
+        let mut turned = 0.0;
+        frame.drive = Drive { valid_for: whole.length, ..Drive::default() };
+        if let Some(base) = &rig.drive {
+            let (speeds, limited) = limiter.step_treads(base, treads.speeds, whole.seconds());
+            (frame.drive.left, frame.drive.right) = speeds.into();
+            if !limited.acceleration {
+                frame.drive.valid_for = treads.steady_for.max(whole.length);
+            }
+            turned = f64::from((speeds[1] - speeds[0]) / base.track_width) * whole.length.seconds();
+            for (side, reading) in readings[rig.joints.len()..].iter_mut().enumerate() {
+                *reading = Reading {
+                    wanted: treads.speeds[side],
+                    commanded: speeds[side],
+                    measured: None,
+                    limited,
+                };
+            }
+        }
+        heading.turn(whole.end(), turned);
+        &self.frame
+    }
+
+    /// Moves time on by frames that nobody will see. Their events come with the next frame.
+    pub fn skip(&mut self, frames: u64) {
+        for _ in 0..frames {
+            self.advance(Slice { start: self.state.now, length: Samples::FRAME });
+        }
+        self.state.heading.turn(self.state.now, 0.0);
+    }
+
+    /// The reports since the last call. Those of one request are in order.
+    pub fn reports(&mut self) -> impl Iterator<Item = Report> + '_ {
+        self.outbox.reports.drain(..)
+    }
+
+    /// The speaker's cues since the last call, in the order in which to obey them.
+    pub fn sounds(&mut self) -> impl Iterator<Item = SoundCue> + '_ {
+        self.outbox.sounds.drain(..)
+    }
+
+    /// Why a track did what it did at a moment of the last minute.
+    pub fn why(&self, track: &str, at: Samples) -> Result<Explanation, WhyError> {
+        let rig = &self.state.rig;
+        let unknown = || WhyError::Track(crate::request::unknown_track(rig, track));
+        self.history.explain(rig, Channel::named(rig, track).ok_or_else(unknown)?, at)
+    }
+
+    fn cue(&mut self, order: SoundOrder) {
+        self.outbox.sounds.push(SoundCue { at: self.state.now, request: RequestId(0), order });
+    }
+
+    fn adopt(&mut self, rig: Rig) {
+        if rig != self.state.rig {
+            self.end_all(
+                Outcome::Failed,
+                &format!("a driver with another rig, {:?}, connected", rig.name),
+            );
+            self.state.cast.iter_mut().for_each(|idler| idler.mask = crate::Channels::of(&rig));
+            self.state.mixer = Mixer::new(&rig, self.state.mixer.base.face);
+            self.state.limiter = Limiter::new(&rig);
+            (self.history, self.mix) = (History::new(&rig), Pose::new(&rig));
+            self.offers.clear();
+            self.state.rig = rig;
+        }
+        (self.state.presence, self.state.robot) = (Presence::Ready, None);
+    }
+
+    fn observe(&mut self, robot: RobotState) {
+        let Snapshot { rig, mixer, limiter, robot: last, .. } = &mut self.state;
+        if robot.joints.len() != rig.joints.len() {
+            return;
+        }
+        // A robot that has just come, or whose motors were off, is wherever it was left.
+        if last.as_ref().is_none_or(|last| !last.motors_on && robot.motors_on) {
+            limiter.reset(rig, &robot.joints);
+            (0..rig.joints.len())
+                .for_each(|joint| mixer.resume_from(joint, limiter.position(joint), RESUME_BLEND));
+        }
+        self.state.presence = if robot.motors_on { Presence::Ready } else { Presence::MotorsOff };
+        self.state.heading.measured(robot.at, robot.odometry.heading);
+        self.history.measured(&robot);
+        self.state.robot = Some(robot);
+    }
+}

@@ -1,0 +1,199 @@
+//! Requests joining and leaving: acceptance, controls and endings.
+
+use super::{InputError, Streamer};
+use crate::mixer::Verdict;
+use crate::source::{Action, Control, Idler, Kind, Ledger, Source, Standing};
+use crate::{
+    Channels, Ending, Name, News, Options, Outcome, Random, Report, Request, RequestError,
+    RequestId, Rig, Samples, SoundCue, SoundOrder, WhenBusy,
+};
+
+/// The id of keep-alive, which no client can end.
+pub(super) const OWN: RequestId = RequestId(0);
+
+/// A request that is running or waiting.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Activity {
+    /// Its id.
+    pub request: RequestId,
+    /// Who asked for it.
+    pub owner: Name,
+    /// The clip under way, or what else it does.
+    pub name: Name,
+    /// Its priority.
+    pub priority: i32,
+    /// Whether it plays clips.
+    pub is_play: bool,
+    /// Whether it has yet to start.
+    pub waiting: bool,
+    /// For a play, the time in its clip.
+    pub playhead: Option<Samples>,
+    /// The channels on which it is seen or heard.
+    pub playing: Channels,
+    /// The channels that it locks.
+    pub locking: Channels,
+}
+
+pub(super) fn keep_alive(rig: &Rig, random: Random) -> Source {
+    let kind = Kind::Idle(Idler::new(random));
+    let mut source = enlist(OWN, "bunraku".into(), kind, Options::default(), rig, Samples::ZERO);
+    (source.standing.priority, source.started_at) = (i32::MIN, Some(Samples::ZERO));
+    source
+}
+
+fn enlist(
+    id: RequestId,
+    owner: Name,
+    kind: Kind,
+    options: Options,
+    rig: &Rig,
+    now: Samples,
+) -> Source {
+    let standing = Standing {
+        id,
+        owner,
+        name: kind.performer().name(),
+        priority: 0,
+        plays_clips: matches!(kind, Kind::Play(_)),
+        bar: if let Kind::Lock(lock) = &kind { Some(lock.bar(rig)) } else { None },
+        verdict: Verdict::default(),
+    };
+    Source {
+        standing,
+        kind,
+        when_busy: WhenBusy::Replace,
+        rivalry: None,
+        mask: options.mask(rig),
+        options,
+        barred: Channels::NONE,
+        weights: [1.0; 2],
+        asked_at: now,
+        renewed_at: now,
+        started_at: None,
+        has_begun: false,
+        ledger: Ledger::default(),
+    }
+}
+
+impl Streamer {
+    /// The requests that are running, in falling order of rank, then those that wait.
+    pub fn activities(&self) -> impl Iterator<Item = Activity> + '_ {
+        self.requests().map(|source| Activity {
+            request: source.standing.id,
+            owner: source.standing.owner.clone(),
+            name: source.standing.name.clone(),
+            priority: source.standing.priority,
+            is_play: source.standing.plays_clips,
+            waiting: source.started_at.is_none(),
+            playhead: match &source.kind {
+                Kind::Play(player) => player.position().map(|(_, playhead)| playhead),
+                _ => None,
+            },
+            playing: source.standing.verdict.heard(),
+            locking: source.standing.bar.map_or(Channels::NONE, |bar| bar.channels),
+        })
+    }
+
+    /// Whether no request is running or waiting.
+    pub fn is_idle(&self) -> bool {
+        self.requests().next().is_none()
+    }
+
+    fn requests(&self) -> impl Iterator<Item = &Source> {
+        let all = self.state.cast.iter().rev().chain(&self.state.waiting);
+        all.filter(|source| source.standing.id != OWN)
+    }
+
+    pub(super) fn accept(&mut self, request: Request) {
+        let id = request.id;
+        let (outcome, detail) = if self.requests().count() >= Self::MAX_REQUESTS {
+            (Outcome::Refused, format!("{} requests are under way already", Self::MAX_REQUESTS))
+        } else {
+            match self.cast_for(request) {
+                Ok(source) => return self.state.waiting.push(source),
+                Err(error) => (Outcome::Failed, error.to_string()),
+            }
+        };
+        let ending =
+            Ending { outcome, detail, name: "".into(), played: Samples::ZERO, skipped: Vec::new() };
+        self.outbox.reports.push(Report {
+            at: self.state.now,
+            request: id,
+            news: News::Ended(ending),
+        });
+    }
+
+    fn cast_for(&mut self, request: Request) -> Result<Source, RequestError> {
+        let (catalog, rig) = (&self.catalog, &self.state.rig);
+        request.check(catalog, rig)?;
+        let Request { id, owner, action, options } = request;
+        let priority = options.priority.unwrap_or(Action::default_priority(&action));
+        let when_busy = options.when_busy.unwrap_or(action.default_when_busy());
+        let rivalry = action.rivalry(catalog, rig, options.mask(rig));
+        let kind = action.into_kind(catalog, rig, &mut self.state.random)?;
+        let mut source =
+            Source { when_busy, rivalry, ..enlist(id, owner, kind, options, rig, self.state.now) };
+        source.standing.priority = priority;
+        Ok(source)
+    }
+
+    pub(super) fn control(&mut self, id: RequestId, control: Control) -> Result<(), InputError> {
+        control.check(&self.state.rig)?;
+        let mut all = self.state.cast.iter_mut().chain(&mut self.state.waiting);
+        let source = all
+            .find(|source| source.standing.id == id && id != OWN)
+            .ok_or(InputError::Unknown(id))?;
+        source.renewed_at = self.state.now;
+        match control {
+            Control::Renew => Ok(()),
+            Control::Finish if source.kind.is_endless() => match source.started_at {
+                Some(_) => self.end(id, Outcome::Completed, String::new()),
+                None => {
+                    self.end(id, Outcome::Cancelled, "it was finished before it started".into())
+                }
+            },
+            control => match source.kind.performer_mut().control(control, &self.state.rig) {
+                true => Ok(()),
+                false => Err(InputError::NotApplicable(id, source.standing.name.clone())),
+            },
+        }
+    }
+
+    pub(super) fn end(
+        &mut self,
+        id: RequestId,
+        outcome: Outcome,
+        detail: String,
+    ) -> Result<(), InputError> {
+        let remove = |sources: &mut Vec<Source>| {
+            let index = sources.iter().position(|source| source.standing.id == id && id != OWN)?;
+            Some(sources.remove(index))
+        };
+        let source = remove(&mut self.state.cast).or_else(|| remove(&mut self.state.waiting));
+        self.dismiss(source.ok_or(InputError::Unknown(id))?, outcome, detail);
+        Ok(())
+    }
+
+    pub(super) fn end_all(&mut self, outcome: Outcome, detail: &str) {
+        let running = self.state.cast.extract_if(.., |source| source.standing.id != OWN);
+        for source in running.chain(self.state.waiting.drain(..)).collect::<Vec<_>>() {
+            self.dismiss(source, outcome, detail.into());
+        }
+    }
+
+    /// The one place where a request gets its result. It takes the source, so it happens once.
+    pub(super) fn dismiss(&mut self, source: Source, outcome: Outcome, detail: String) {
+        let (at, request) = (self.state.now, source.standing.id);
+        self.state.mixer.release(&source);
+        if outcome != Outcome::Completed && source.has_begun {
+            self.outbox.sounds.push(SoundCue { at, request, order: SoundOrder::Silence });
+        }
+        let played = match &source.kind {
+            Kind::Speech(speaker) => speaker.spoken,
+            _ => at - source.started_at.unwrap_or(at),
+        };
+        let (name, skipped) = (source.standing.name, source.ledger.close(&self.state.rig));
+        let news = News::Ended(Ending { outcome, detail, name, played, skipped });
+        self.outbox.reports.push(Report { at, request, news });
+    }
+}

@@ -1,0 +1,128 @@
+//! When a waiting request may start, and when time ends one.
+
+use super::Streamer;
+use crate::source::{Rivalry, Source};
+use crate::{Channels, Outcome, Samples, WhenBusy};
+
+/// Whether the two cannot simply run side by side.
+fn are_rivals(one: &Source, other: &Source) -> bool {
+    one.rivalry.zip(other.rivalry).is_some_and(
+        |((kind, channels), (other_kind, other_channels))| {
+            let (ours, theirs) = (&one.standing, &other.standing);
+            kind == other_kind
+                && !(channels & other_channels).is_empty()
+                && match kind {
+                    Rivalry::Clips => theirs.priority >= ours.priority,
+                    Rivalry::Locks => theirs.owner != ours.owner,
+                    Rivalry::Gaze | Rivalry::Speech => true,
+                }
+        },
+    )
+}
+
+/// Whether `other` makes the source's tracks busy: as a rival, or as another owner's lock.
+fn is_in_the_way(source: &Source, other: &Source) -> bool {
+    let needs = match source.rivalry {
+        Some((Rivalry::Clips | Rivalry::Speech, channels)) => channels,
+        _ => Channels::NONE,
+    };
+    let is_lock = matches!(other.rivalry, Some((Rivalry::Locks, _)));
+    are_rivals(source, other)
+        || (is_lock && !(other.standing.bars(&source.standing) & needs).is_empty())
+}
+
+fn describe(source: &Source) -> String {
+    let standing = &source.standing;
+    format!("{} (request {} from {})", standing.name, standing.id.0, standing.owner)
+}
+
+/// The outcome that the passing of time has brought a source to.
+fn lapsed(source: &Source, now: Samples) -> Option<(Outcome, &'static str)> {
+    let reached = |moment: Option<Samples>| moment.is_some_and(|moment| moment <= now);
+    if source.has_begun && source.remaining(now).is_some_and(|left| left <= Samples::ZERO) {
+        Some((Outcome::Completed, ""))
+    } else if reached(source.timeout_at()) {
+        Some((Outcome::TimedOut, "it was still running at its timeout"))
+    } else if reached(source.lease_ends_at()) {
+        Some((Outcome::LeaseExpired, "its client did not renew its lease"))
+    } else if source.deadline().is_some_and(|deadline| deadline < now) {
+        Some((Outcome::TooLate, "it could not start by its deadline"))
+    } else {
+        None
+    }
+}
+
+impl Streamer {
+    /// Ends the requests whose time is up, and says whether there were any.
+    pub(super) fn retire(&mut self) -> bool {
+        let now = self.state.now;
+        let mut any = false;
+        loop {
+            let take = |sources: &mut Vec<Source>| {
+                let found = sources
+                    .iter()
+                    .enumerate()
+                    .find_map(|(i, source)| Some((i, lapsed(source, now)?)));
+                found.map(|(index, lapse)| (sources.remove(index), lapse))
+            };
+            let Some((source, (outcome, detail))) =
+                take(&mut self.state.cast).or_else(|| take(&mut self.state.waiting))
+            else {
+                return any;
+            };
+            self.dismiss(source, outcome, detail.into());
+            any = true;
+        }
+    }
+
+    /// Starts or refuses every waiting request whose moment has come.
+    pub(super) fn admit(&mut self) {
+        let now = self.state.now;
+        let is_due = |source: &Source| source.options.start_at.is_none_or(|at| at <= now);
+        let mut index = 0;
+        while let Some(source) = self.state.waiting.get(index) {
+            let running = self.state.cast.iter();
+            let ahead = self.state.waiting[..index].iter().filter(|other| is_due(other));
+            let obstacle = match source.when_busy {
+                WhenBusy::Queue | WhenBusy::Refuse => {
+                    let mut ahead = ahead.filter(|other| are_rivals(source, other));
+                    running.rev().find(|other| is_in_the_way(source, other)).or(ahead.next())
+                }
+                // A play runs beneath one of higher priority; the other kinds cannot.
+                WhenBusy::Replace => running.rev().find(|other| {
+                    !source.standing.plays_clips
+                        && other.standing.priority > source.standing.priority
+                        && are_rivals(source, other)
+                }),
+            };
+            if !is_due(source) || (obstacle.is_some() && source.when_busy == WhenBusy::Queue) {
+                index += 1;
+                continue;
+            }
+            let refusal =
+                obstacle.map(|other| format!("its tracks are busy with {}", describe(other)));
+            let source = self.state.waiting.remove(index);
+            match refusal {
+                Some(detail) => self.dismiss(source, Outcome::Refused, detail),
+                None => {
+                    self.start(source);
+                    // What it replaced may have been all that held up an earlier request.
+                    index = 0;
+                }
+            }
+        }
+    }
+
+    fn start(&mut self, mut source: Source) {
+        let priority = source.standing.priority;
+        let is_replaced =
+            |other: &Source| other.standing.priority <= priority && are_rivals(&source, other);
+        while let Some(index) = self.state.cast.iter().position(is_replaced) {
+            let replaced = self.state.cast.remove(index);
+            self.dismiss(replaced, Outcome::Replaced, format!("{} replaced it", describe(&source)));
+        }
+        source.started_at = Some(self.state.now);
+        let rank = self.state.cast.partition_point(|other| other.standing.priority <= priority);
+        self.state.cast.insert(rank, source);
+    }
+}
