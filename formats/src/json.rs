@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
+use std::str::FromStr;
 
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
@@ -111,40 +112,20 @@ fn string_length(text: &str) -> usize {
 pub(crate) struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 /// A finite number, quoted or not.
+///
+/// It is parsed straight from its digits. By way of an `f64`, an `f32` would be rounded twice, and
+/// some of Vector's clips would differ in the last bit from their binary form.
 #[derive(Clone, Copy)]
-pub(crate) struct Number(pub f64);
+pub(crate) struct Number<T = f64>(pub T);
 
-impl<'de> Deserialize<'de> for Number {
+impl<'de, T: FromStr + Copy + Into<f64>> Deserialize<'de> for Number<T> {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Numbers;
-        impl Visitor<'_> for Numbers {
-            type Value = Number;
-
-            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("a number")
-            }
-
-            fn visit_f64<E>(self, value: f64) -> Result<Number, E> {
-                Ok(Number(value))
-            }
-
-            fn visit_i64<E>(self, value: i64) -> Result<Number, E> {
-                Ok(Number(value as f64))
-            }
-
-            fn visit_u64<E>(self, value: u64) -> Result<Number, E> {
-                Ok(Number(value as f64))
-            }
-
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Number, E> {
-                let value = text.trim().parse().ok().filter(|value: &f64| value.is_finite());
-                value
-                    .map(Number)
-                    .ok_or_else(|| E::custom(format!("{text:?} is not a finite number")))
-            }
+        let text = <&RawValue>::deserialize(deserializer)?.get();
+        match text.parse::<T>().or_else(|_| text.trim_matches(['"', ' ']).parse()) {
+            Ok(value) if value.into().is_finite() => Ok(Self(value)),
+            _ => Err(de::Error::custom(format_args!("{text} is not a finite number"))),
         }
-        deserializer.deserialize_any(Numbers)
     }
 }
 
@@ -238,7 +219,8 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Members<T> {
     }
 }
 
-/// Reads the value of `key` into `slot`, naming the key in any error. `null` leaves it empty.
+/// Reads the value of `key` into `slot`, naming the key in any error. `null` is an error like
+/// any other wrong type, since it is how JavaScript writes NaN.
 #[inline]
 pub(crate) fn fill<'de, A: MapAccess<'de>, T: Deserialize<'de>>(
     slot: &mut Option<T>,
@@ -248,7 +230,9 @@ pub(crate) fn fill<'de, A: MapAccess<'de>, T: Deserialize<'de>>(
     if slot.is_some() {
         return Err(de::Error::custom(format_args!("{key} is given twice")));
     }
-    *slot = map.next_value().map_err(|error| de::Error::custom(format_args!("{key}: {error}")))?;
+    let value =
+        map.next_value().map_err(|error| de::Error::custom(format_args!("{key}: {error}")))?;
+    *slot = Some(value);
     Ok(())
 }
 

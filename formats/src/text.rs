@@ -21,7 +21,13 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
         Cow::Borrowed(text) => trim(text).into(),
         Cow::Owned(text) => trim(&text).to_owned().into(),
     };
-    if text.trim_start().is_empty() { Err("the file is empty".into()) } else { Ok(text) }
+    match text.trim_start() {
+        "" => Err("the file is empty".into()),
+        start if start.starts_with("```") => {
+            Err("it is wrapped in a Markdown code fence; remove the lines with ```".into())
+        }
+        _ => Ok(text),
+    }
 }
 
 /// Drops byte-order marks, and the padding and end-of-file mark that some tools leave.

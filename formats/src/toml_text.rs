@@ -52,7 +52,13 @@ impl Toml {
 
     fn deserialise<T: DeserializeOwned>(&self) -> Result<T, String> {
         toml::from_str(&self.text).map_err(|error| match error.span() {
-            Some(span) => self.at(span, error.message()),
+            Some(span) => {
+                // Text copied from a page has these, and they cannot be seen.
+                let line = self.text.lines().nth(self.lines.at(span.start) - 1);
+                let unseen = line.is_some_and(|line| line.contains('\u{a0}'));
+                let hint = if unseen { " (the line has a no-break space)" } else { "" };
+                self.at(span, error.message()) + hint
+            }
             None => error.message().into(),
         })
     }

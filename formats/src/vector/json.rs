@@ -88,12 +88,12 @@ object! {
         durationTime_ms: Number,
         leftEye: Eye,
         rightEye: Eye,
-        faceAngle: Number,
-        faceCenterX: Number,
-        faceCenterY: Number,
-        faceScaleX: Number,
-        faceScaleY: Number,
-        scanlineOpacity: Number,
+        faceAngle: Number<f32>,
+        faceCenterX: Number<f32>,
+        faceCenterY: Number<f32>,
+        faceScaleX: Number<f32>,
+        faceScaleY: Number<f32>,
+        scanlineOpacity: Number<f32>,
         angle_deg: Number,
         angleVariability_deg: Number,
         height_mm: Number,
@@ -229,7 +229,7 @@ impl Fields {
     }
 
     fn face(&mut self, remark: &mut Option<String>) -> Face {
-        let mut pair = |key: &str, x: Option<Number>, y: Option<Number>, default: f64| {
+        let mut pair = |key: &str, x: Option<Number<f32>>, y: Option<Number<f32>>, default: f32| {
             if x.is_some() != y.is_some() {
                 *remark = Some(format!(
                     "{key}X and {key}Y count only as a pair, so one alone is ignored"
@@ -243,7 +243,7 @@ impl Fields {
         let opacity = self.scanlineOpacity.map_or(1.0, |opacity| opacity.0);
         Face {
             eyes: [self.leftEye.take(), self.rightEye.take()].map(Option::unwrap_or_default),
-            whole: [angle, x, y, scale_x, scale_y, opacity].map(|value| value as f32),
+            whole: [angle, x, y, scale_x, scale_y, opacity],
         }
     }
 
@@ -305,7 +305,7 @@ impl<'de> Deserialize<'de> for Eye {
             fn visit_seq<A: SeqAccess<'de>>(self, mut values: A) -> Result<Eye, A::Error> {
                 let mut eye = Eye::default();
                 while let Some(Number(value)) = values.next_element()? {
-                    eye.push(value as f32);
+                    eye.push(value);
                 }
                 Ok(eye)
             }
