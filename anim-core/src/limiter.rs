@@ -36,10 +36,14 @@ struct Follower {
     velocity: f32,
     /// What was asked for on the step before, within range.
     wanted: f32,
+    /// How fast that was moving.
+    wanted_velocity: f32,
 }
 
 /// Allowance for rounding, so that a second limiter passes what the first one produced.
 const SLACK: f32 = 1.001;
+/// The share of its braking that a joint counts on, so that rounding cannot carry it past a target.
+const BRAKING: f32 = 0.99;
 
 impl Limiter {
     /// Starts with every joint at its rest position.
@@ -108,7 +112,7 @@ fn shrink(pair: &mut [f32; 2], limit: f32) -> bool {
 
 impl Follower {
     fn still(position: f32) -> Self {
-        Self { position, velocity: 0.0, wanted: position }
+        Self { position, velocity: 0.0, wanted: position, wanted_velocity: 0.0 }
     }
 
     fn step(&mut self, joint: &Joint, asked: f32, seconds: f32) -> Limited {
@@ -118,26 +122,38 @@ impl Follower {
 
         let change = joint.max_acceleration * seconds;
         let stoppable = |distance: f32| stoppable_speed(distance, change, seconds);
+        let allowed = |velocity: f32| {
+            velocity
+                .clamp(-joint.max_speed, joint.max_speed)
+                .clamp(-stoppable(self.position - joint.min), stoppable(joint.max - self.position))
+                .clamp(self.velocity - change, self.velocity + change)
+        };
         let direct = (wanted - self.position) / seconds;
-        // A joint that has fallen behind closes the gap no faster than it could stop doing so;
-        // rushing straight at the target would swing past it.
-        let behind = self.wanted - self.position;
-        let excess = (behind.abs() / seconds - stoppable(behind.abs()) * SLACK).max(0.0);
-        let chase = direct - excess.copysign(behind);
+        // For a sluggish joint, the spacing of `f32` positions is more than the slack.
+        let grain = joint.min.abs().max(joint.max.abs()) * f32::EPSILON;
+        let tolerance = joint.max_speed.min(change) * (SLACK - 1.0) + 2.0 * grain / seconds;
+        let arrives = |velocity: f32| (velocity - direct).abs() <= tolerance;
 
-        let reachable = chase.clamp(-joint.max_speed, joint.max_speed);
-        let safe = reachable
-            .clamp(-stoppable(self.position - joint.min), stoppable(joint.max - self.position));
-        let velocity = safe.clamp(self.velocity - change, self.velocity + change);
+        let wanted_velocity = (wanted - self.wanted) / seconds;
+        let mut velocity = allowed(direct);
+        if self.position != self.wanted || !arrives(velocity) {
+            // A joint that is behind closes the gap no faster than it could stop doing so; rushing
+            // straight at the target would swing past it. The target counts as moving only as fast
+            // as it has for two steps, since a jump says nothing of what follows.
+            let before = self.wanted_velocity;
+            let trend = wanted_velocity.clamp(before.min(0.0), before.max(0.0));
+            let gap = (direct - trend) * seconds;
+            let closing = stoppable_speed(gap.abs(), change * BRAKING, seconds);
+            velocity = allowed(trend + closing.copysign(gap));
+        }
 
-        let tolerance = joint.max_speed.min(change) * (SLACK - 1.0);
-        if (velocity - direct).abs() <= tolerance {
-            *self = Self { position: wanted, velocity: direct, wanted };
+        if arrives(velocity) {
+            *self = Self { position: wanted, velocity: direct, wanted, wanted_velocity };
         } else {
             limited.speed = direct.abs() > joint.max_speed && velocity.abs() == joint.max_speed;
             limited.acceleration = !limited.speed;
             let position = (self.position + velocity * seconds).clamp(joint.min, joint.max);
-            *self = Self { position, velocity, wanted };
+            *self = Self { position, velocity, wanted, wanted_velocity };
         }
         limited
     }
