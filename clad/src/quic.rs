@@ -111,7 +111,7 @@ pub(crate) fn client(driver: SocketAddr) -> Result<Endpoint, LinkError> {
     Ok(endpoint)
 }
 
-fn require_loopback(address: SocketAddr) -> Result<(), LinkError> {
+pub(crate) fn require_loopback(address: SocketAddr) -> Result<(), LinkError> {
     if address.ip().is_loopback() { Ok(()) } else { Err(LinkError::BeyondLoopback(address)) }
 }
 

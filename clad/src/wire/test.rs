@@ -1,1 +1,146 @@
+use std::time::Duration;
 
+use bunraku_core::{Drive, Frame, Goal, JointTarget, Odometry, Rgb, Rig, RobotState, Samples};
+use bunraku_face::{Colour, Face, Glitch, PictureId, Placement, Scene};
+
+use super::{MAX_NAME, Message};
+use crate::datagram::{Joiner, MAX_DATAGRAM, split};
+
+/// A frame in which no two fields are alike.
+pub(crate) fn frame(joints: usize, lights: usize, sprites: usize) -> Frame {
+    let joint = |i: usize| JointTarget {
+        position: i as f32 + 0.25,
+        velocity: -1.5,
+        goal: i.is_multiple_of(2).then_some(Goal { position: 0.75, time_left: Samples(i as i64) }),
+    };
+    let sprite = |i: usize| Placement {
+        picture: PictureId(u64::MAX - i as u64),
+        x: -3,
+        y: 4,
+        depth: -5,
+        eye_colour: i.is_multiple_of(2),
+    };
+    Frame {
+        number: 12,
+        start: Samples::FRAME * 13,
+        clip: Some("a_clip_with_a_name_of_a_usual_length_01".into()),
+        joints: (0..joints).map(joint).collect(),
+        drive: Drive { left: 0.1, right: -0.2, valid_for: Samples::FRAME },
+        lights: (0..lights).map(|i| Rgb([i as u8, 200, 201])).collect(),
+        scene: Scene {
+            face: Face::resting(),
+            eyes_hidden: true,
+            colour: Colour { hue: 0.3, saturation: 0.9 },
+            glitch: Some(Glitch {
+                points: [(0.1, 1.0), (0.2, 2.0), (0.3, 3.0), (0.4, 4.0)],
+                seed: 9,
+            }),
+            sprites: (0..sprites).map(sprite).collect(),
+        },
+        events: Vec::new(),
+    }
+}
+
+pub(crate) fn state() -> RobotState {
+    RobotState {
+        at: Samples(77),
+        joints: vec![0.5],
+        treads: [0.1, 0.2],
+        odometry: Odometry { x: 1.0, y: 2.0, heading: 3.0 },
+        motors_on: true,
+        picked_up: true,
+        on_charger: true,
+        battery_volts: Some(0.0),
+        ..RobotState::default()
+    }
+}
+
+pub(crate) fn message(frame: Frame) -> Message {
+    let (sent, due) = (Duration::from_nanos(5), Duration::from_secs(9));
+    Message::Frame { frame: Box::new(frame), sent, due }
+}
+
+fn every_kind() -> Vec<Message> {
+    vec![
+        Message::Hello { version: 3 },
+        Message::Welcome { rig_json: "{}".into(), backend: "sim".into(), state: state() },
+        message(frame(2, 3, 2)),
+        message(Frame::default()),
+        Message::State { sequence: 4, state: state() },
+        Message::State { sequence: 5, state: RobotState { touched: true, ..<_>::default() } },
+        Message::Events { due: Duration::from_secs(1), names: vec!["A".into(), "é".into()] },
+        Message::Halt { sent: Duration::from_secs(2) },
+        Message::Offer(vec![PictureId(1), PictureId(2)]),
+        Message::Want { pictures: vec![PictureId(3)], urgent: true },
+        Message::Picture { id: PictureId(4), png: vec![1, 2, 3] },
+    ]
+}
+
+#[test]
+fn every_message_survives_the_wire() {
+    for message in every_kind() {
+        assert_eq!(Message::decode(&message.encode()).unwrap(), message);
+    }
+}
+
+#[test]
+fn a_vector_frame_is_small_and_fits_one_datagram_with_all_its_sprite_boxes() {
+    let usual = message(frame(2, 3, 1)).encode().len();
+    assert!(usual <= 560, "{usual} bytes");
+    let mut busiest = frame(2, 3, 40);
+    busiest.scene.glitch = None;
+    assert_eq!(split(&message(busiest)).len(), 1);
+}
+
+#[test]
+fn the_largest_frame_is_split_and_joined_in_any_order() {
+    let mut frame = frame(Rig::MAX_JOINTS, Rig::MAX_LIGHTS, Scene::MAX_SPRITES);
+    frame.clip = Some("x".repeat(MAX_NAME).into());
+    let message = message(frame);
+    let mut joiner = Joiner::default();
+    for _ in 0..20 {
+        assert!(split(&message)[1..].iter().all(|part| joiner.push(part).is_none()));
+    }
+    let parts = split(&message);
+    assert_eq!(parts.len(), 6);
+    assert!(parts.iter().all(|part| part.len() <= MAX_DATAGRAM));
+    let joined: Vec<_> = parts.iter().rev().filter_map(|part| joiner.push(part)).collect();
+    assert_eq!(joined, [message]);
+}
+
+#[test]
+fn a_long_name_is_cut_between_characters() {
+    let named = |name: String| message(Frame { clip: Some(name.into()), ..Frame::default() });
+    assert_eq!(Message::decode(&named("€".repeat(100)).encode()).unwrap(), named("€".repeat(85)));
+}
+
+#[test]
+fn what_is_out_of_bounds_is_refused_by_name() {
+    let nan = RobotState { joints: vec![f32::NAN], ..state() };
+    for (message, field) in [
+        (message(frame(Rig::MAX_JOINTS + 1, 0, 0)), "joints"),
+        (message(frame(0, Rig::MAX_LIGHTS + 1, 0)), "lights"),
+        (message(frame(0, 0, Scene::MAX_SPRITES + 1)), "sprites"),
+        (message(Frame { start: Samples(i64::MAX), ..Frame::default() }), "start_samples"),
+        (Message::State { sequence: 1, state: nan }, "joints"),
+    ] {
+        let error = Message::decode(&message.encode()).unwrap_err().to_string();
+        assert!(error.contains(field), "{error}");
+    }
+}
+
+#[test]
+fn damaged_messages_never_panic() {
+    for message in every_kind() {
+        let bytes = message.encode();
+        for at in 0..bytes.len() {
+            // Only padding can be cut off unnoticed.
+            assert!(Message::decode(&bytes[..at]).ok().is_none_or(|decoded| decoded == message));
+            for flip in [0x01, 0x04, 0x10, 0x80, 0xff] {
+                let mut damaged = bytes.clone();
+                damaged[at] ^= flip;
+                Joiner::default().push(&damaged);
+            }
+        }
+    }
+}
