@@ -14,6 +14,8 @@ pub enum Input {
     Start(Box<Request>),
     /// Changes a request that has not ended.
     Control(RequestId, Control),
+    /// Moves a waiting request's [`Options::start_at`], as the sample clock drifts from the wall's.
+    Reschedule(RequestId, Samples),
     /// Ends a request, running or waiting, at its owner's or another client's wish.
     Cancel(RequestId),
     /// Ends a request because its client has gone.

@@ -176,6 +176,10 @@ impl Streamer {
         match input {
             Input::Start(request) => self.accept(*request),
             Input::Control(id, control) => self.control(id, control)?,
+            Input::Reschedule(id, at) => {
+                let source = self.state.waiting.iter_mut().find(|source| source.standing.id == id);
+                source.ok_or(InputError::Unknown(id))?.options.start_at = Some(at);
+            }
             Input::Cancel(id) => self.end(id, Outcome::Cancelled, "it was cancelled".into())?,
             Input::Abandon(id) => {
                 self.end(id, Outcome::Abandoned, "its client went away".into())?

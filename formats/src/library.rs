@@ -88,6 +88,11 @@ impl Library {
         self.bank.name(id)
     }
 
+    /// The names of the sounds that have files, in no particular order.
+    pub fn sounds(&self) -> impl Iterator<Item = &str> {
+        self.bank.playable()
+    }
+
     /// Reads and decodes a sound, afresh at every call.
     pub fn load_sound(&self, id: SoundId) -> Result<Sound, Problem> {
         let unmapped =

@@ -108,6 +108,10 @@ impl Bank {
         self.names.get(&id).map(|name| &**name)
     }
 
+    pub fn playable(&self) -> impl Iterator<Item = &str> {
+        self.mappings.keys().filter(|&&id| self.file(id).is_some()).filter_map(|&id| self.name(id))
+    }
+
     /// Its name or, failing that, its number.
     pub fn label(&self, id: SoundId) -> String {
         self.name(id).map_or_else(|| id.0.to_string(), Into::into)

@@ -26,7 +26,7 @@ pub struct Activity {
     pub is_play: bool,
     /// Whether it has yet to start.
     pub waiting: bool,
-    /// For a play, the time in its clip.
+    /// For a play, the time in its clip; for speech, how much has been spoken.
     pub playhead: Option<Samples>,
     /// The channels on which it is seen or heard.
     pub playing: Channels,
@@ -87,6 +87,7 @@ impl Streamer {
             waiting: source.started_at.is_none(),
             playhead: match &source.kind {
                 Kind::Play(player) => player.position().map(|(_, playhead)| playhead),
+                Kind::Speech(speaker) => Some(speaker.spoken),
                 _ => None,
             },
             playing: source.standing.verdict.heard(),
