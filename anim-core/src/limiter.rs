@@ -16,6 +16,13 @@ pub struct Limited {
 }
 
 impl Limited {
+    /// The names of those that did.
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        [(self.range, "range"), (self.speed, "speed"), (self.acceleration, "acceleration")]
+            .into_iter()
+            .filter_map(|(hit, name)| hit.then_some(name))
+    }
+
     /// Whether any did.
     pub fn any(self) -> bool {
         self.range || self.speed || self.acceleration

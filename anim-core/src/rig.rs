@@ -139,6 +139,17 @@ impl Rig {
     }
 }
 
+impl Screen {
+    /// A renderer of its size and style.
+    pub fn renderer(self) -> bunraku_face::Renderer {
+        let style = match self.style {
+            ScreenStyle::Vector => bunraku_face::Style::Vector,
+            ScreenStyle::Cozmo => bunraku_face::Style::Cozmo,
+        };
+        bunraku_face::Renderer::new(self.width, self.height, style)
+    }
+}
+
 impl Joint {
     fn fault(&self) -> Option<&'static str> {
         if self.name.is_empty() || self.name.len() > 100 || self.name.contains(char::is_control) {

@@ -136,14 +136,7 @@ impl fmt::Display for Explanation {
         lines.extend(self.parts.iter().map(Part::to_string));
         let sides = if self.readings.len() == 2 { ["left: ", "right: "] } else { [""; 2] };
         for (side, reading) in sides.into_iter().zip(&self.readings) {
-            let limited = reading.limited;
-            let limits = [
-                (limited.range, "range"),
-                (limited.speed, "speed"),
-                (limited.acceleration, "acceleration"),
-            ];
-            let limits: Vec<_> =
-                limits.into_iter().filter_map(|(hit, name)| hit.then_some(name)).collect();
+            let limits: Vec<_> = reading.limited.names().collect();
             if !limits.is_empty() {
                 let (limits, wanted) = (limits.join(" and "), self.amount(reading.wanted));
                 lines.push(format!("{side}limited by the rig's {limits}; {wanted} was wanted"));
