@@ -1,1 +1,62 @@
-//! Behaviour code's side: the client library and the engine process.
+//! Behaviour code's side of Bunraku: the client library, and the engine process that uses it.
+//!
+//! This crate speaks the animation process's API and knows nothing of its insides. Choosing clips,
+//! mixing and timing all happen there.
+//!
+//! ```no_run
+//! use bunraku_engine::{Client, Gaze};
+//!
+//! # async fn example() -> bunraku_engine::Result<()> {
+//! let robot = Client::connect("127.0.0.1:7733").await?;
+//! robot.play("greet").await?;
+//!
+//! let _gaze = robot.gaze(Gaze::degrees(25.0, 0.0)).start().await?;
+//! let dance = robot.play("dance").forever().start().await?;
+//! dance.event("BEAT").await?;
+//! dance.finish().await?;
+//! dance.await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! A [`Client`] makes a [`Request`], which is awaited, or started for a [`Handle`]. Dropping either
+//! ends the request. Whatever serialises does so in radians, metres and seconds.
+
+mod asset;
+mod client;
+mod clip;
+mod control;
+mod error;
+mod explanation;
+mod follower;
+mod handle;
+mod process;
+mod request;
+mod robot;
+mod status;
+mod units;
+mod update;
+mod watch;
+mod words;
+
+pub use asset::Asset;
+pub use client::Client;
+pub use clip::{Clip, Colours, Face};
+pub use control::Control;
+pub use error::{Error, Result};
+pub use explanation::{Explanation, Part, Reading};
+pub use handle::Handle;
+pub use process::run_engine;
+pub use request::layer::{Gaze, KeepAlive, Layer, Picture, Pose};
+pub use request::lock::Lock;
+pub use request::play::{Play, Step};
+pub use request::speech::{Pcm, Speech};
+pub use request::{Completion, Request};
+pub use robot::{Joint, JointUnit, Rig, RobotState};
+pub use status::{Activity, Clock, Driver, LibrarySummary, Status};
+pub use units::{Angle, Length, Position, Speed, TurnRate};
+pub use update::{Ending, News, RequestId, Skipped, Update};
+pub use watch::{Frame, Screen, Topic, Watch, WatchUpdate};
+pub use words::{
+    AssetKind, Darts, Easing, Hindrance, Mood, OtherSounds, Outcome, Role, SampleFormat, WhenBusy,
+};

@@ -1,0 +1,213 @@
+//! The connection, and the calls that are answered at once.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bunraku_proto::v1 as wire;
+use tonic::transport::{Channel, Endpoint, Uri};
+use wire::animation_client::AnimationClient;
+
+use crate::{
+    Asset, AssetKind, Control, Error, Explanation, Mood, RequestId, Result, RobotState, Status,
+};
+
+const CONNECT_WITHIN: Duration = Duration::from_secs(2);
+const RETRY_EVERY: Duration = Duration::from_millis(200);
+const PING_EVERY: Duration = Duration::from_secs(1);
+const PONG_WITHIN: Duration = Duration::from_secs(3);
+/// Above a frame of the largest screen that a rig may have.
+const MAX_MESSAGE: usize = 32 << 20;
+
+/// A connection to an animation process. Clones share it.
+///
+/// When the connection breaks, whatever is in flight fails with [`Error::ConnectionLost`], and the
+/// next call connects afresh.
+#[derive(Clone, Debug)]
+pub struct Client {
+    api: AnimationClient<Channel>,
+    address: Arc<str>,
+    owner: Arc<str>,
+}
+
+fn endpoint(address: &str) -> Option<Endpoint> {
+    let uri = match address.strip_prefix("unix:") {
+        Some("") => return None,
+        Some(_) => address.to_owned(),
+        None => {
+            let uri = format!("http://{address}");
+            let parsed: Uri = uri.parse().ok()?;
+            let (host, port) = (parsed.host()?, parsed.port_u16()?);
+            (!host.is_empty() && address == format!("{host}:{port}")).then_some(uri)?
+        }
+    };
+    let endpoint = Endpoint::from_shared(uri).ok()?.connect_timeout(CONNECT_WITHIN);
+    let endpoint = endpoint.http2_keep_alive_interval(PING_EVERY).keep_alive_timeout(PONG_WITHIN);
+    // With streams this much smaller than their connection, an unread watch holds up no other call.
+    Some(endpoint.initial_stream_window_size(256 << 10).initial_connection_window_size(64 << 20))
+}
+
+fn default_owner() -> String {
+    let program = std::env::args_os().next().unwrap_or_default();
+    let name = Path::new(&program).file_stem().map_or("client".into(), |s| s.to_string_lossy());
+    let name: String = name.chars().filter(|c| !c.is_control()).take(40).collect();
+    format!("{name}[{}]", std::process::id())
+}
+
+impl Client {
+    /// Connects to `host:port` or `unix:PATH`. Fails at once if nobody listens there, and within
+    /// two seconds if nobody answers.
+    pub async fn connect(address: impl AsRef<str>) -> Result<Self> {
+        let client = Self::unconnected(address.as_ref())?;
+        client.probe().await?;
+        Ok(client)
+    }
+
+    /// Connects, waiting for as long as it takes. Only a malformed address is an error.
+    pub async fn connect_when_ready(address: impl AsRef<str>) -> Result<Self> {
+        let client = Self::unconnected(address.as_ref())?;
+        client.ready().await;
+        Ok(client)
+    }
+
+    fn unconnected(address: &str) -> Result<Self> {
+        let endpoint = endpoint(address).ok_or_else(|| Error::Address(address.into()))?;
+        Ok(Self::from_channel(endpoint.connect_lazy(), address))
+    }
+
+    /// Over any transport; `address` only names it in errors.
+    pub(crate) fn from_channel(channel: Channel, address: &str) -> Self {
+        let api = AnimationClient::new(channel).max_decoding_message_size(MAX_MESSAGE);
+        Self { api, address: address.into(), owner: default_owner().into() }
+    }
+
+    /// The system accepts connections for a frozen process too, so only an answer will do.
+    async fn probe(&self) -> Result<()> {
+        let cause = match tokio::time::timeout(CONNECT_WITHIN, self.status()).await {
+            Ok(Ok(_)) => return Ok(()),
+            Ok(Err(error @ Error::Unreachable { .. })) => return Err(error),
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => format!("nothing came within {} s", CONNECT_WITHIN.as_secs()),
+        };
+        Err(Error::Unreachable { address: self.address.to_string(), cause })
+    }
+
+    /// Waits until the animation process answers.
+    pub async fn ready(&self) {
+        let mut told = false;
+        while let Err(error) = self.probe().await {
+            if !std::mem::replace(&mut told, true) {
+                tracing::info!("{error}; waiting for it");
+            }
+            tokio::time::sleep(RETRY_EVERY).await;
+        }
+    }
+
+    /// The same connection under another name. A lock lets its own owner's requests through.
+    #[must_use]
+    pub fn with_owner(&self, owner: impl AsRef<str>) -> Self {
+        Self { owner: owner.as_ref().into(), ..self.clone() }
+    }
+
+    /// The name on its requests: at first the program's and its pid, as in `hello[4242]`.
+    pub fn owner(&self) -> &str {
+        &self.owner
+    }
+
+    pub(crate) fn api(&self) -> AnimationClient<Channel> {
+        self.api.clone()
+    }
+
+    pub(crate) fn error(&self, status: &tonic::Status) -> Error {
+        Error::from_status(status, &self.address)
+    }
+
+    pub(crate) fn answer<T>(&self, reply: tonic::Result<tonic::Response<T>>) -> Result<T> {
+        reply.map(tonic::Response::into_inner).map_err(|status| self.error(&status))
+    }
+
+    /// Changes any client's request. For one's own, its [`Handle`](crate::Handle) is handier.
+    pub async fn control(&self, id: RequestId, control: Control) -> Result<()> {
+        let request = wire::ControlRequest { id: id.0, change: control.into_wire() };
+        self.answer(self.api().control(request).await).map(drop)
+    }
+
+    /// Aborts any client's request.
+    pub async fn cancel(&self, id: RequestId) -> Result<()> {
+        self.answer(self.api().cancel(wire::CancelRequest { id: id.0 }).await).map(drop)
+    }
+
+    /// Aborts every request and frees every lock, and says how many there were.
+    pub async fn stop_all(&self) -> Result<u32> {
+        let request = wire::StopAllRequest { owner: self.owner.to_string() };
+        Ok(self.answer(self.api().stop_all(request).await)?.stopped)
+    }
+
+    /// Sets the mood that selection goes by.
+    pub async fn set_mood(&self, mood: Mood) -> Result<()> {
+        let mood = Some(mood.to_wire());
+        self.configure(wire::ConfigureRequest { mood, ..Default::default() }).await
+    }
+
+    /// Sets the eyes' hue, 0 to 1.
+    pub async fn set_hue(&self, hue: f32) -> Result<()> {
+        self.configure(wire::ConfigureRequest { hue: Some(hue), ..Default::default() }).await
+    }
+
+    /// Sets the eyes' saturation, 0 to 1.
+    pub async fn set_saturation(&self, saturation: f32) -> Result<()> {
+        let saturation = Some(saturation);
+        self.configure(wire::ConfigureRequest { saturation, ..Default::default() }).await
+    }
+
+    async fn configure(&self, request: wire::ConfigureRequest) -> Result<()> {
+        self.answer(self.api().configure(request).await).map(drop)
+    }
+
+    /// Everything of these kinds whose name has all the words of `query`, by kind and then by name.
+    /// No kinds means triggers, groups and clips.
+    pub async fn list(&self, query: &str, kinds: &[AssetKind]) -> Result<Vec<Asset>> {
+        let kinds = kinds.iter().map(|kind| kind.to_wire()).collect();
+        let mut request = wire::ListRequest { kinds, query: query.into(), ..Default::default() };
+        let mut assets = Vec::new();
+        loop {
+            let page = self.answer(self.api().list(request.clone()).await)?;
+            assets.extend(page.assets.into_iter().map(Asset::from_wire));
+            if page.next_page_token.is_empty() {
+                return Ok(assets);
+            }
+            request.page_token = page.next_page_token;
+        }
+    }
+
+    /// What is playing, on what robot, by what clock.
+    pub async fn status(&self) -> Result<Status> {
+        self.answer(self.api().get_status(wire::StatusRequest {}).await).map(Status::from_wire)
+    }
+
+    /// The driver's latest report; `None` without a driver.
+    pub async fn robot_state(&self) -> Result<Option<RobotState>> {
+        Ok(self.status().await?.robot)
+    }
+
+    /// Explains one track as it was `ago`, up to a minute.
+    pub async fn why(&self, track: &str, ago: Duration) -> Result<Explanation> {
+        let request = wire::WhyRequest { track: track.into(), ago: ago.as_secs_f64() };
+        self.answer(self.api().why(request).await).map(Explanation::from_wire)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_is_a_host_and_a_port_or_a_socket() {
+        for good in ["127.0.0.1:7733", "localhost:1", "[::1]:7733", "unix:/run/a b.sock"] {
+            assert!(endpoint(good).is_some(), "{good}");
+        }
+        for bad in ["", "7733", ":7733", "localhost", "a:99999", "http://a:1", "a:1/b", "unix:"] {
+            assert!(endpoint(bad).is_none(), "{bad}");
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Clips that a program builds, and the faces and colours in them.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use bunraku_proto::v1 as wire;
+use serde::Serialize;
+
+use crate::{Easing, Position, Speed, TurnRate};
+
+/// A face, as changes to the resting one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[must_use]
+pub struct Face(pub(crate) BTreeMap<String, f32>);
+
+impl Face {
+    /// With no changes.
+    pub fn resting() -> Self {
+        Self::default()
+    }
+
+    /// Sets a value, in pixels of a 184 x 96 screen, degrees or a factor. `scale_y` sets both eyes,
+    /// `left.scale_y` and `right.scale_y` one, and `face.scale_y` the whole face.
+    pub fn with(mut self, name: impl Into<String>, value: f32) -> Self {
+        self.0.insert(name.into(), value);
+        self
+    }
+
+    /// The values that differ from the resting face.
+    pub fn values(&self) -> &BTreeMap<String, f32> {
+        &self.0
+    }
+
+    pub(crate) fn into_wire(self) -> wire::Face {
+        wire::Face { values: self.0 }
+    }
+}
+
+/// The backpack's colours, each written `0xRRGGBB`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Colours(pub(crate) wire::Colours);
+
+impl Colours {
+    /// One for all the lights.
+    pub fn all(rgb: u32) -> Self {
+        Self(wire::Colours { rgb: vec![rgb] })
+    }
+
+    /// One for each.
+    pub fn each(front: u32, middle: u32, back: u32) -> Self {
+        Self(wire::Colours { rgb: vec![front, middle, back] })
+    }
+}
+
+/// A procedural clip, held to the same rules as one from a file. Times count from its start.
+///
+/// ```
+/// use std::time::Duration;
+/// use bunraku_engine::{Angle, Clip};
+///
+/// let ms = Duration::from_millis;
+/// let nod = Clip::new("nod")
+///     .joint("head", ms(0), ms(200), Angle::degrees(-10.0))
+///     .event(ms(200), "DOWN")
+///     .joint("head", ms(200), ms(300), Angle::ZERO);
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Clip {
+    keys: wire::Clip,
+    easing: Easing,
+}
+
+impl Clip {
+    /// An empty clip; the name is for results and explanations.
+    pub fn new(name: impl Into<String>) -> Self {
+        let keys = wire::Clip { name: name.into(), ..Default::default() };
+        Self { keys, easing: Easing::Smooth }
+    }
+
+    /// The shape of the joint moves that are added from here on; smooth at first.
+    pub fn easing(self, easing: Easing) -> Self {
+        Self { easing, ..self }
+    }
+
+    /// Moves a joint to `target`, from wherever it then is.
+    pub fn joint(
+        mut self,
+        joint: impl Into<String>,
+        at: Duration,
+        duration: Duration,
+        target: impl Into<Position>,
+    ) -> Self {
+        self.keys.joints.push(wire::JointKey {
+            joint: joint.into(),
+            at: at.as_secs_f64(),
+            duration: duration.as_secs_f64(),
+            target: target.into().0,
+            easing: self.easing.to_wire(),
+        });
+        self
+    }
+
+    /// Drives in a straight line, an arc or a spin.
+    pub fn drive(mut self, at: Duration, duration: Duration, speed: Speed, turn: TurnRate) -> Self {
+        self.keys.drive.push(wire::DriveKey {
+            at: at.as_secs_f64(),
+            duration: duration.as_secs_f64(),
+            speed: speed.as_metres_per_second(),
+            turn_rate: turn.as_radians_per_second(),
+        });
+        self
+    }
+
+    /// The eyes at one moment; they go in a straight line from key to key.
+    pub fn face(mut self, at: Duration, face: Face) -> Self {
+        self.keys.face.push(wire::FaceKey { at: at.as_secs_f64(), face: Some(face.into_wire()) });
+        self
+    }
+
+    /// Colours that show until the next key or the clip's end, which is at least `duration` later.
+    pub fn lights(mut self, at: Duration, duration: Duration, colours: Colours) -> Self {
+        let (at, duration) = (at.as_secs_f64(), duration.as_secs_f64());
+        self.keys.lights.push(wire::LightsKey { at, duration, colours: Some(colours.0) });
+        self
+    }
+
+    /// Starts a sound from the bank; a `volume` of 1 leaves it as it is.
+    pub fn sound(mut self, at: Duration, sound: impl Into<String>, volume: f32) -> Self {
+        let (at, sound, volume) = (at.as_secs_f64(), sound.into(), Some(volume));
+        self.keys.sounds.push(wire::SoundKey { at, sound, volume });
+        self
+    }
+
+    /// A moment to report.
+    pub fn event(mut self, at: Duration, name: impl Into<String>) -> Self {
+        self.keys.events.push(wire::EventKey { at: at.as_secs_f64(), name: name.into() });
+        self
+    }
+
+    pub(crate) fn into_wire(self) -> wire::Clip {
+        self.keys
+    }
+}

@@ -1,0 +1,83 @@
+//! What can go wrong, and whether trying again helps.
+
+use std::error::Error as _;
+
+use tonic::Code;
+
+use crate::Ending;
+
+/// The result of any call in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The address is not well formed. Trying again will not help.
+    #[error("{0:?} is not an address; give HOST:PORT or unix:PATH")]
+    Address(String),
+    /// Nobody is there. Nothing was done, so it is safe to try again.
+    #[error("no animation process answers at {address}: {cause}")]
+    Unreachable {
+        /// Where it was looked for.
+        address: String,
+        /// What the system said.
+        cause: String,
+    },
+    /// The animation process died, froze or was cut off. Some or all of the request may have been
+    /// carried out, and it is not repeated. The next call connects afresh.
+    #[error("connection lost: {0}")]
+    ConnectionLost(String),
+    /// There is no such name, or no such request under way. The text suggests the nearest names.
+    #[error("{0}")]
+    NotFound(String),
+    /// The request makes no sense. Sending it again will not help.
+    #[error("{0}")]
+    Invalid(String),
+    /// The animation process has too much under way. Trying later may help.
+    #[error("{0}")]
+    Overloaded(String),
+    /// The request ended in some way other than completing.
+    #[error("{0}")]
+    Incomplete(Box<Ending>),
+    /// The request completed without reaching the event that was awaited.
+    #[error("it completed without the event {0:?}")]
+    NoEvent(String),
+    /// The peer failed, or is not an animation process.
+    #[error("unexpected answer: {0}")]
+    Unexpected(String),
+}
+
+impl Error {
+    /// Whether the connection is to blame, so that [`Client::ready`](crate::Client::ready) is the
+    /// thing to wait for.
+    pub fn is_connection(&self) -> bool {
+        matches!(self, Self::Unreachable { .. } | Self::ConnectionLost(_))
+    }
+
+    pub(crate) fn from_status(status: &tonic::Status, address: &str) -> Self {
+        // A status has a source only if the transport made it; the server's own have none.
+        let causes = || std::iter::successors(status.source(), |&cause| cause.source());
+        if let Some(root) = causes().last() {
+            let cause = root.to_string();
+            return match causes().any(|cause| cause.is::<tonic::ConnectError>()) {
+                true => Self::Unreachable { address: address.into(), cause },
+                false => Self::ConnectionLost(cause),
+            };
+        }
+        let message = status.message().to_owned();
+        match status.code() {
+            Code::NotFound => Self::NotFound(message),
+            Code::InvalidArgument | Code::OutOfRange | Code::FailedPrecondition => {
+                Self::Invalid(message)
+            }
+            Code::ResourceExhausted => Self::Overloaded(message),
+            Code::Unavailable | Code::Cancelled => Self::ConnectionLost(message),
+            code => Self::Unexpected(format!("{code:?}: {message}")),
+        }
+    }
+
+    pub(crate) fn hung_up() -> Self {
+        Self::ConnectionLost("the animation process closed the call".into())
+    }
+}

@@ -1,0 +1,184 @@
+//! The present state of the animation process.
+
+use std::time::Duration;
+
+use bunraku_proto::v1 as wire;
+use serde::Serialize;
+
+use crate::units::{duration, seconds, some_seconds};
+use crate::update::if_any;
+use crate::{Mood, RequestId, Rig, RobotState};
+
+/// What is playing, on what robot, by what clock.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// The animation process's version.
+    pub version: String,
+    /// On the sample clock.
+    #[serde(serialize_with = "seconds")]
+    pub time: Duration,
+    /// The clock and the frames.
+    pub clock: Clock,
+    /// The robot driver.
+    pub driver: Driver,
+    /// The robot that frames are made for.
+    pub rig: Rig,
+    /// The driver's latest report.
+    pub robot: Option<RobotState>,
+    /// The requests that are running, in falling order of rank, then those that wait.
+    pub activities: Vec<Activity>,
+    /// The mood that selection goes by.
+    pub mood: Mood,
+    /// The eyes' hue, 0 to 1.
+    pub hue: f32,
+    /// The eyes' saturation, 0 to 1.
+    pub saturation: f32,
+    /// What is loaded.
+    pub library: LibrarySummary,
+}
+
+impl Status {
+    pub(crate) fn from_wire(status: wire::Status) -> Self {
+        Self {
+            version: status.version,
+            time: duration(status.time),
+            clock: Clock::from_wire(status.clock.unwrap_or_default()),
+            driver: Driver::from_wire(status.driver.unwrap_or_default()),
+            rig: Rig::from_wire(status.rig.unwrap_or_default()),
+            robot: status.robot.map(RobotState::from_wire),
+            activities: status.activities.into_iter().map(Activity::from_wire).collect(),
+            mood: Mood::from_wire(status.mood),
+            hue: status.hue,
+            saturation: status.saturation,
+            library: LibrarySummary::from_wire(status.library.unwrap_or_default()),
+        }
+    }
+}
+
+/// The clock and the frames.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Clock {
+    /// What drives it, such as `audio` or `timer`.
+    pub source: String,
+    /// How long before it is due a frame is computed.
+    #[serde(serialize_with = "seconds")]
+    pub lead: Duration,
+    /// The sound device's own delay.
+    #[serde(serialize_with = "seconds")]
+    pub output_latency: Duration,
+    /// Frames computed.
+    pub frames: u64,
+    /// Of those, how many were computed after they were due.
+    pub late_frames: u64,
+    /// Frames that were never computed, because their time had passed.
+    pub skipped_frames: u64,
+    /// Times that the sound device ran dry.
+    pub underruns: u64,
+}
+
+impl Clock {
+    fn from_wire(clock: wire::Clock) -> Self {
+        Self {
+            source: clock.source,
+            lead: duration(clock.lead),
+            output_latency: duration(clock.output_latency),
+            frames: clock.frames,
+            late_frames: clock.late_frames,
+            skipped_frames: clock.skipped_frames,
+            underruns: clock.underruns,
+        }
+    }
+}
+
+/// The robot driver.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Driver {
+    /// Whether it is there.
+    pub connected: bool,
+    /// Where it is looked for.
+    pub address: Option<String>,
+    /// Its back end, while connected.
+    pub backend: Option<String>,
+    /// Why not, while it is not connected.
+    pub problem: Option<String>,
+}
+
+impl Driver {
+    fn from_wire(driver: wire::Driver) -> Self {
+        Self {
+            connected: driver.connected,
+            address: if_any(driver.address),
+            backend: if_any(driver.backend),
+            problem: if_any(driver.problem),
+        }
+    }
+}
+
+/// A request that is running or waiting.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Activity {
+    /// Its id.
+    pub id: RequestId,
+    /// Who asked for it.
+    pub owner: String,
+    /// The clip under way, or what else it does.
+    pub name: String,
+    /// Its priority.
+    pub priority: i32,
+    /// Whether it has yet to start.
+    pub waiting: bool,
+    /// For a play that has started, the time in its clip.
+    #[serde(serialize_with = "some_seconds")]
+    pub playhead: Option<Duration>,
+    /// The tracks on which it is seen or heard.
+    pub playing: Vec<String>,
+    /// The tracks that it locks.
+    pub locking: Vec<String>,
+}
+
+impl Activity {
+    fn from_wire(activity: wire::Activity) -> Self {
+        Self {
+            id: RequestId(activity.id),
+            owner: activity.owner,
+            name: activity.name,
+            priority: activity.priority,
+            waiting: activity.waiting,
+            playhead: activity.playhead.map(duration),
+            playing: activity.playing,
+            locking: activity.locking,
+        }
+    }
+}
+
+/// What is loaded.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct LibrarySummary {
+    /// How many clips.
+    pub clips: u32,
+    /// How many groups.
+    pub groups: u32,
+    /// How many triggers.
+    pub triggers: u32,
+    /// Files, or parts of them, that could not be used: the first 100.
+    pub errors: Vec<String>,
+    /// Sounds that clips have asked for and the bank lacks: the first 1,000.
+    pub unmapped_sounds: Vec<String>,
+}
+
+impl LibrarySummary {
+    fn from_wire(summary: wire::LibrarySummary) -> Self {
+        Self {
+            clips: summary.clips,
+            groups: summary.groups,
+            triggers: summary.triggers,
+            errors: summary.errors,
+            unmapped_sounds: summary.unmapped_sounds,
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! News of a request.
+
+use std::fmt;
+use std::time::Duration;
+
+use bunraku_proto::v1 as wire;
+use serde::Serialize;
+
+use crate::units::{duration, seconds};
+use crate::{Error, Hindrance, Outcome, Result};
+
+/// Names a request, to any client.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct RequestId(pub u64);
+
+impl fmt::Display for RequestId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// News of one request.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Update {
+    /// Whom it concerns.
+    pub id: RequestId,
+    /// When it happened, on the sample clock.
+    #[serde(serialize_with = "seconds")]
+    pub time: Duration,
+    /// What happened.
+    #[serde(flatten)]
+    pub news: News,
+}
+
+/// What an [`Update`] says.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "news", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum News {
+    /// The request makes sense, and will get a result. Always first.
+    #[non_exhaustive]
+    Accepted {
+        /// Who asked for it.
+        owner: String,
+    },
+    /// It began; a play says so for each pass of each clip.
+    #[non_exhaustive]
+    Started {
+        /// The clip that was chosen, or what else the request does.
+        name: String,
+        /// The step of the sequence, from 0.
+        step: u32,
+        /// The pass of that step, from 0.
+        pass: u32,
+    },
+    /// An event keyframe, or a marker in speech, was reached.
+    #[non_exhaustive]
+    Event {
+        /// Its name.
+        name: String,
+    },
+    /// It is over. Always last.
+    Result(Ending),
+}
+
+/// How a request ended: the API's `Result`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Ending {
+    /// In one word.
+    pub outcome: Outcome,
+    /// The cause in a sentence; empty if it completed.
+    pub detail: String,
+    /// The last clip that it played, or what else it did.
+    pub name: String,
+    /// How long it ran; for speech, how much was heard.
+    #[serde(serialize_with = "seconds")]
+    pub played: Duration,
+    /// Its tracks that did not reach the robot, for some or all of that time.
+    pub skipped: Vec<Skipped>,
+}
+
+/// A track that did not play.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// Its name.
+    pub track: String,
+    /// Why not.
+    pub reason: Hindrance,
+    /// The owner of whatever locked or outranked it.
+    pub by: Option<String>,
+    /// Whether it did play for some of the time.
+    pub partly: bool,
+}
+
+impl Ending {
+    pub(crate) fn completed(self) -> Result<Self> {
+        match self.outcome {
+            Outcome::Completed => Ok(self),
+            _ => Err(Error::Incomplete(Box::new(self))),
+        }
+    }
+}
+
+/// One line, such as `greet_01 completed after 2.44 s; skipped head, lift (no driver)`.
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} after {:.2} s", self.name, self.outcome, self.played.as_secs_f64())?;
+        if !self.detail.is_empty() {
+            write!(f, ": {}", self.detail)?;
+        }
+        let mut causes: Vec<(String, Vec<&str>)> = Vec::new();
+        for Skipped { track, reason, by, partly } in &self.skipped {
+            let by = by.as_ref().map(|owner| format!(" by {owner}")).unwrap_or_default();
+            let cause = format!("{reason}{by}{}", if *partly { ", partly" } else { "" });
+            match causes.iter_mut().find(|(known, _)| *known == cause) {
+                Some((_, tracks)) => tracks.push(track),
+                None => causes.push((cause, vec![track])),
+            }
+        }
+        causes
+            .iter()
+            .try_for_each(|(cause, tracks)| write!(f, "; skipped {} ({cause})", tracks.join(", ")))
+    }
+}
+
+/// The wire has an empty string for nothing.
+pub(crate) fn if_any(text: String) -> Option<String> {
+    (!text.is_empty()).then_some(text)
+}
+
+impl Update {
+    /// `None` for news of a kind that this library does not know.
+    pub(crate) fn from_wire(update: wire::Update) -> Option<Self> {
+        use wire::update::News as Wire;
+        let skipped = |skipped: wire::Skipped| Skipped {
+            track: skipped.track,
+            reason: Hindrance::from_wire(skipped.reason),
+            by: if_any(skipped.by),
+            partly: skipped.partly,
+        };
+        let news = match update.news? {
+            Wire::Accepted(wire::Accepted { owner }) => News::Accepted { owner },
+            Wire::Started(wire::Started { name, step, pass }) => News::Started { name, step, pass },
+            Wire::Event(wire::Event { name }) => News::Event { name },
+            Wire::Result(result) => News::Result(Ending {
+                outcome: Outcome::from_wire(result.outcome),
+                detail: result.detail,
+                name: result.name,
+                played: duration(result.played),
+                skipped: result.skipped.into_iter().map(skipped).collect(),
+            }),
+        };
+        Some(Self { id: RequestId(update.id), time: duration(update.time), news })
+    }
+}
