@@ -1,3 +1,116 @@
-//! The `bunraku` command.
+//! The `bunraku` command. It owns arguments and printing, and leaves the work to the other crates.
 
-fn main() {}
+mod address;
+mod assets;
+mod check;
+mod client;
+mod demo;
+mod print;
+mod render;
+mod serve;
+mod shutdown;
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::LevelFilter;
+
+const AFTER_HELP: &str = "\
+With no command, it runs the demo.
+
+Results go to standard output and logs to standard error; RUST_LOG=debug shows more.
+The exit status is 1 for a failure or a play that did not complete, and 2 for a usage error.";
+
+/// An animation service for expressive robots
+#[derive(Parser)]
+#[command(name = "bunraku", version, after_help = AFTER_HELP, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Stop when standard input closes, which it does however the parent process ends
+    #[arg(long, global = true, hide = true)]
+    exit_with_stdin: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Start the three processes, and show the face and the tracks live
+    Demo(demo::Args),
+    /// Run the robot driver
+    Robot(serve::RobotArgs),
+    /// Run the animation process
+    Anim(serve::AnimArgs),
+    #[command(flatten)]
+    Client(client::Command),
+    /// Validate files or resource roots
+    Check(check::Args),
+    /// Play clips offline, into a trace, a GIF, a WAV file or a folder of pictures
+    Render(render::Args),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    start_logging();
+    match run(cli) {
+        Ok(code) => code,
+        // Whoever was reading has seen enough, as `head` does.
+        Err(error) if print::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            for line in format!("error: {error:#}").lines() {
+                let _ = writeln!(io::stderr(), "{}", print::printable(line));
+            }
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(cli: Cli) -> anyhow::Result<ExitCode> {
+    let command = cli.command.unwrap_or_else(|| Command::Demo(demo::Args::default()));
+    // Frames are made and applied on threads of their own, so the runtimes carry only messages.
+    let runtime = match command {
+        Command::Anim(_) => {
+            tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()
+        }
+        _ => tokio::runtime::Builder::new_current_thread().enable_all().build(),
+    }?;
+    let orphaned = shutdown::orphaned(cli.exit_with_stdin)?;
+    let result = runtime.block_on(async {
+        match command {
+            Command::Demo(args) => demo::run(args).await,
+            Command::Robot(args) => serve::robot(args, orphaned).await,
+            Command::Anim(args) => serve::anim(args, orphaned).await,
+            Command::Client(command) => tokio::select! {
+                result = client::run(command) => result,
+                () = orphaned => Ok(ExitCode::SUCCESS),
+            },
+            Command::Check(args) => check::run(&args),
+            Command::Render(args) => render::run(args).await,
+        }
+    });
+    runtime.shutdown_background();
+    result
+}
+
+fn start_logging() {
+    let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into());
+    tracing_subscriber::fmt()
+        .with_env_filter(filter.from_env_lossy())
+        .with_writer(io::stderr)
+        .with_ansi(io::stderr().is_terminal() && print::wants_colour())
+        .with_target(false)
+        // Its complaint about a closed standard error would go there too, and panic.
+        .log_internal_errors(false)
+        .init();
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_arguments_are_consistent() {
+        super::Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,193 @@
+//! Playing offline, to an ideal robot, as fast as frames can be made.
+//!
+//! A [`Programme`] says what to play. A [`Render`] runs it through the same streamer as live
+//! playback, and yields each [`Moment`]. An [`Output`] writes those to a file or a folder.
+
+mod output;
+mod pictures;
+mod programme;
+mod staged;
+mod wav;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bunraku_core::source::{Action, ClipRef, Play};
+use bunraku_core::{
+    Catalog, Ending, Frame, Input, InputError, Name, News, Outcome, Request, RequestError,
+    RequestId, Rig, Samples, SelectError, Settings, Skipped, SoundCue, SoundOrder, Streamer,
+};
+use bunraku_face::{Colour, Face};
+use bunraku_formats::{Cue, Library, Problem};
+
+pub use self::output::{Format, Output};
+pub use self::programme::Programme;
+
+/// How to render.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The robot.
+    pub rig: Rig,
+    /// Decides every random draw.
+    pub seed: u64,
+    /// The eyes' colour.
+    pub colour: Colour,
+    /// Whether the eyes shimmer in pictures.
+    pub noise: bool,
+}
+
+/// One frame, with its sound.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Moment {
+    /// What the robot does.
+    pub frame: Frame,
+    /// What the speaker is told, each on its own sample.
+    pub cues: Vec<SoundCue>,
+    /// The sounds that start: by name if the bank has them, and otherwise by their ids in decimal,
+    /// which is all that a binary clip knows of them.
+    pub sounds: Vec<String>,
+}
+
+/// Why nothing was rendered.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Nothing has this name.
+    #[error("there is no trigger, group or clip named {name:?}{}", suggest(nearest))]
+    Unknown {
+        /// The name given.
+        name: Name,
+        /// Names like it, the nearest first.
+        nearest: Vec<Name>,
+    },
+    /// Files that were to be played have errors.
+    #[error("{}", .0.iter().map(Problem::to_string).collect::<Vec<_>>().join("\n"))]
+    Files(Vec<Problem>),
+    /// A file that was to be played holds something else.
+    #[error(
+        "{0:?} holds no clip; to play a group or a folder's clips, load it as assets and give names"
+    )]
+    NoClips(PathBuf),
+    /// The play makes no sense.
+    #[error(transparent)]
+    Request(#[from] RequestError),
+    /// The colour makes no sense.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// The play ended early, for this reason.
+    #[error("{0}")]
+    Failed(String),
+    /// Pictures were asked for, and the rig has nothing to show them on.
+    #[error("the rig {0:?} has no screen, so there are no pictures to write")]
+    NoScreen(String),
+    /// The output cannot be written.
+    #[error("cannot write {path:?}: {cause}")]
+    Write {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+}
+
+fn suggest(names: &[Name]) -> String {
+    let quoted: Vec<_> = names.iter().map(|name| format!("{name:?}")).collect();
+    if quoted.is_empty() { String::new() } else { format!("; nearest: {}", quoted.join(", ")) }
+}
+
+/// The frames of one gapless play, from its first clip's first face, with no keep-alive.
+#[derive(Debug)]
+pub struct Render {
+    library: Arc<Library>,
+    streamer: Streamer,
+    noise: bool,
+    ending: Option<Ending>,
+}
+
+impl Render {
+    /// Checks the programme, and stands before its first frame.
+    pub fn new(programme: Programme, options: Options) -> Result<Self, Error> {
+        let Options { rig, seed, colour, noise } = options;
+        let Programme { library, steps, .. } = programme;
+        let catalog = library.catalog();
+        let (first, alone) = (steps.first().map(|step| step.clip.clone()), steps.len() == 1);
+        let mut request = Request::new(RequestId(1), "render", Action::Play(Play::new(steps)));
+        if alone {
+            // With no other clip to join, even its opening speeds are shown as authored.
+            request.options.blend = Samples::ZERO;
+        }
+        request.check(catalog, &rig).map_err(|error| match error {
+            RequestError::Select(SelectError::Unknown(name)) => {
+                Error::Unknown { nearest: catalog.nearest(&name), name }
+            }
+            error => error.into(),
+        })?;
+
+        let start = |face| -> Result<Streamer, Error> {
+            let settings = Settings { face, ..Settings::offline(rig.clone(), seed) };
+            let mut streamer = Streamer::new(settings, Arc::clone(catalog));
+            streamer.handle(Input::Colour(colour))?;
+            streamer.handle(request.clone().into())?;
+            Ok(streamer)
+        };
+        let face = first_face(start(Face::resting())?, first, catalog);
+        let streamer = start(face.unwrap_or_else(Face::resting))?;
+        Ok(Self { library: Arc::new(library), streamer, noise, ending: None })
+    }
+
+    /// The tracks that did not play, once the last frame has been taken.
+    pub fn skipped(&self) -> &[Skipped] {
+        self.ending.as_ref().map_or(&[], |ending| &ending.skipped)
+    }
+
+    fn sound_started(&self, cue: &SoundCue) -> Option<String> {
+        let SoundOrder::Post { sound, .. } = cue.order else { return None };
+        match (self.library.sound_cue(sound), self.library.sound_name(sound)) {
+            (Cue::Stop(_), _) => None,
+            (Cue::Play { .. }, Some(name)) => Some(name.into()),
+            _ => Some(sound.0.to_string()),
+        }
+    }
+}
+
+/// Only the streamer knows which clip a name comes to, so one frame is rehearsed. The same seed
+/// then makes the same choice.
+fn first_face(mut rehearsal: Streamer, first: Option<ClipRef>, catalog: &Catalog) -> Option<Face> {
+    let clip = match first? {
+        ClipRef::Given(clip) => clip,
+        ClipRef::Named(..) => {
+            rehearsal.step();
+            rehearsal.reports().find_map(|report| match report.news {
+                News::Started { name, .. } => catalog.clips.get(&name).cloned(),
+                _ => None,
+            })?
+        }
+    };
+    clip.tracks().face.first().map(|key| key.face)
+}
+
+impl Iterator for Render {
+    type Item = Result<Moment, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.ending.is_some() {
+            return None;
+        }
+        let frame = self.streamer.step().clone();
+        let ended = self.streamer.reports().find_map(|report| match report.news {
+            News::Ended(ending) => Some((report.at, ending)),
+            _ => None,
+        });
+        if let Some((at, ending)) = ended {
+            let ending = self.ending.insert(ending);
+            if ending.outcome != Outcome::Completed {
+                return Some(Err(Error::Failed(ending.detail.clone())));
+            } else if at <= frame.start {
+                return None;
+            }
+        }
+        let cues: Vec<_> = self.streamer.sounds().collect();
+        let sounds = cues.iter().filter_map(|cue| self.sound_started(cue)).collect();
+        Some(Ok(Moment { frame, cues, sounds }))
+    }
+}

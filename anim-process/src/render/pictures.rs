@@ -1,0 +1,118 @@
+//! The screen, as a GIF or as numbered pictures.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bunraku_core::{Frame, Samples, Screen, ScreenStyle};
+use bunraku_face::{Image, Picture, PictureId, Renderer, Style};
+use bunraku_formats::Library;
+
+use super::Moment;
+use super::output::Writer;
+
+/// Draws frames, keeping only the pictures that the last one showed.
+pub(super) struct Painter {
+    library: Arc<Library>,
+    renderer: Renderer,
+    /// `None` for one that cannot be read, which is remembered so that it is reported once.
+    pictures: BTreeMap<PictureId, Option<Picture>>,
+}
+
+impl Painter {
+    pub fn new(screen: Screen, noise: bool, library: Arc<Library>) -> Self {
+        let style = match screen.style {
+            ScreenStyle::Vector => Style::Vector,
+            ScreenStyle::Cozmo => Style::Cozmo,
+        };
+        let mut renderer = Renderer::new(screen.width, screen.height, style);
+        renderer.set_noise(noise);
+        Self { library, renderer, pictures: BTreeMap::new() }
+    }
+
+    fn draw(&mut self, frame: &Frame) -> &Image {
+        let shown = || frame.scene.sprites.iter().map(|sprite| sprite.picture);
+        self.pictures.retain(|id, picture| picture.is_none() || shown().any(|it| it == *id));
+        for id in shown() {
+            self.pictures.entry(id).or_insert_with(|| {
+                let png = self.library.picture(id).map_err(|problem| problem.to_string());
+                let picture =
+                    png.and_then(|png| Picture::from_png(&png).map_err(|e| e.to_string()));
+                let number = frame.number;
+                picture.inspect_err(|e| tracing::warn!("frame {number} lacks a sprite: {e}")).ok()
+            });
+        }
+        self.renderer.draw(&frame.scene, frame.number, |id| self.pictures.get(&id)?.as_ref())
+    }
+}
+
+pub(super) struct Gif {
+    painter: Painter,
+    out: gif::Encoder<BufWriter<File>>,
+}
+
+impl Gif {
+    /// How many pixels the palette learns from, as one in this many, for a frame with over 256
+    /// colours. The eyes alone never have so many, and keep theirs exactly.
+    const SAMPLING: i32 = 4;
+
+    pub fn new(painter: Painter, out: BufWriter<File>) -> io::Result<Self> {
+        let image = painter.renderer.image();
+        let mut out =
+            gif::Encoder::new(out, image.width(), image.height(), &[]).map_err(io::Error::other)?;
+        out.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
+        Ok(Self { painter, out })
+    }
+}
+
+impl Writer for Gif {
+    fn write(&mut self, Moment { frame, .. }: &Moment) -> io::Result<()> {
+        let image = self.painter.draw(frame);
+        let (width, height) = (image.width(), image.height());
+        let mut picture =
+            gif::Frame::from_rgb_speed(width, height, &image.to_rgb8(), Self::SAMPLING);
+        // Delays are whole centiseconds. Rounding each moment, not each delay, keeps true time.
+        let centiseconds = |time: Samples| (time.millis() + 5) / 10;
+        picture.delay =
+            (centiseconds(frame.start + Samples::FRAME) - centiseconds(frame.start)) as u16;
+        self.out.write_frame(&picture).map_err(io::Error::other)
+    }
+
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        self.out.into_inner().map_err(io::Error::other)?.flush()
+    }
+}
+
+pub(super) struct Folder {
+    painter: Painter,
+    temporary: PathBuf,
+    target: PathBuf,
+    count: u64,
+}
+
+impl Folder {
+    pub fn new(painter: Painter, temporary: PathBuf, target: PathBuf) -> Self {
+        Self { painter, temporary, target, count: 0 }
+    }
+}
+
+fn file_name(number: u64) -> String {
+    format!("{number:06}.png")
+}
+
+impl Writer for Folder {
+    fn write(&mut self, moment: &Moment) -> io::Result<()> {
+        let png = self.painter.draw(&moment.frame).to_png();
+        fs::write(self.temporary.join(file_name(self.count)), png)?;
+        self.count += 1;
+        Ok(())
+    }
+
+    /// The rest of an earlier, longer render would pass for part of this one, so it goes.
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        let later = (self.count..).map(|number| self.target.join(file_name(number)));
+        later.take_while(|path| path.is_file()).try_for_each(fs::remove_file)
+    }
+}

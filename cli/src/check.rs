@@ -1,0 +1,39 @@
+//! `bunraku check`.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use bunraku_formats::Report;
+
+use crate::assets::Assets;
+use crate::print::{self, count};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+The files may refer to anything in --assets, which is not itself checked.
+The exit status is 1 if there is an error, and 0 if there are only warnings.")]
+pub struct Args {
+    /// Clips, groups, trigger maps, light patterns, pictures, sounds, rigs, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    assets: Assets,
+    /// Print one JSON object, which also lists every clip
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let report = bunraku_formats::check(&args.paths, &args.assets.roots()?);
+    print::unless_closed(if args.json { print::json(&report) } else { describe(&report) })?;
+    Ok(if report.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Errors come last, where a long list leaves them in sight.
+fn describe(Report { clips, errors, warnings }: &Report) -> io::Result<()> {
+    warnings.iter().try_for_each(|problem| print::line(format_args!("warning: {problem}")))?;
+    errors.iter().try_for_each(|problem| print::line(format_args!("error: {problem}")))?;
+    let counts = [(clips.len(), "clip"), (errors.len(), "error"), (warnings.len(), "warning")];
+    print::line(counts.map(|(number, noun)| count(number, noun)).join(", "))
+}

@@ -1,0 +1,110 @@
+//! `bunraku demo`: the three processes, watched through the same API as any client has.
+
+mod dashboard;
+mod portrait;
+mod troupe;
+mod view;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use bunraku_proto::v1::animation_client::AnimationClient;
+use bunraku_proto::v1::{StatusRequest, WatchRequest};
+use tokio::sync::mpsc;
+
+use self::troupe::Troupe;
+use self::view::{News, View};
+use crate::assets::Assets;
+use crate::serve::Clock;
+use crate::{address, shutdown};
+
+/// News that may wait to be shown. While it is full, its senders wait too.
+const BACKLOG: usize = 64;
+const STATUS_PERIOD: Duration = Duration::from_millis(500);
+/// How long after its connection breaks a process's death may be noticed.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// Stop after this long [default: at Ctrl-C]
+    #[arg(long, value_name = "N", value_parser = seconds)]
+    seconds: Option<Duration>,
+    #[command(flatten)]
+    assets: Assets,
+    /// What keeps time
+    #[arg(long, value_enum, default_value_t)]
+    clock: Clock,
+    /// Where to serve gRPC, as host:port [default: the usual port if it is free, or else any]
+    #[arg(long, value_name = "ADDR", value_parser = address::socket)]
+    listen: Option<std::net::SocketAddr>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("expected a number of seconds, 0 or more")
+}
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    args.assets.roots()?;
+    let interrupted = shutdown::interrupted()?;
+    let (sender, mut news) = mpsc::channel(BACKLOG);
+    let mut troupe = Troupe::new(sender.clone());
+    let mut view = View::new();
+    let live = view.is_live();
+    let result = tokio::select! {
+        biased;
+        () = interrupted => Ok(()),
+        result = perform(&args, &mut troupe, sender, live) => result,
+        result = view.follow(&mut news) => result.map_err(Into::into),
+    };
+    // What the processes say as they stop is noise, unless something has gone wrong.
+    view.close(&mut news, result.is_err());
+    troupe.stop().await;
+    result.map(|()| ExitCode::SUCCESS)
+}
+
+async fn perform(
+    args: &Args,
+    troupe: &mut Troupe,
+    news: mpsc::Sender<News>,
+    pixels: bool,
+) -> anyhow::Result<()> {
+    let address = troupe.start_services(args).await?;
+    news.send(News::Ready(address.clone())).await?;
+    let mut client = AnimationClient::connect(format!("http://{address}"))
+        .await
+        .with_context(|| format!("cannot reach the animation process at {address}"))?;
+    // The watch comes before the engine, so that the first clip is seen from its start.
+    let request = WatchRequest { frames: true, pixels, requests: true, robot: false };
+    let mut updates = client.watch(request).await?.into_inner();
+    troupe.start_engine(&address)?;
+
+    let watch = async {
+        let mut ticks = tokio::time::interval(STATUS_PERIOD);
+        ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        loop {
+            let item = tokio::select! {
+                update = updates.message() => match update? {
+                    Some(update) => News::Watched(update),
+                    None => bail!("it ended the stream"),
+                },
+                _ = ticks.tick() => {
+                    News::Status(client.get_status(StatusRequest {}).await?.into_inner().into())
+                }
+            };
+            news.send(item).await?;
+        }
+    };
+    let lost = async {
+        let result: anyhow::Result<()> = watch.await;
+        tokio::time::sleep(LAST_WORDS).await;
+        result.context("lost the animation process")
+    };
+    tokio::select! {
+        biased;
+        error = troupe.first_death() => Err(error),
+        result = lost => result,
+        () = tokio::time::sleep(args.seconds.unwrap_or(Duration::MAX)) => Ok(()),
+    }
+}

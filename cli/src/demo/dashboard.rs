@@ -1,0 +1,159 @@
+//! The demo's live screen: the face, with the tracks beneath it.
+
+use std::collections::VecDeque;
+use std::io::{self, IsTerminal, Write};
+
+use bunraku_proto::v1::watch_update::Item;
+use bunraku_proto::v1::{Frame, Status};
+
+use super::portrait;
+use super::view::{self, News};
+use crate::print::printable;
+
+/// The alternate screen, no cursor, and lines cut at the edge.
+const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?7l";
+const LEAVE: &str = "\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l";
+const DIM: &str = "\x1b[2m";
+const BOLD: &str = "\x1b[1m";
+const PLAIN: &str = "\x1b[0m";
+
+const BAR: usize = 21;
+/// The tread speed at the end of a bar, in metres a second.
+const FULL_SPEED: f32 = 0.22;
+const KEPT_EVENTS: usize = 3;
+const KEPT_LOGS: usize = 40;
+/// Frames from one redrawing of everything to the next, which wipes whatever was typed.
+const REFRESH: u64 = 30;
+
+#[derive(Default)]
+pub struct Dashboard {
+    address: String,
+    frame: Frame,
+    status: Status,
+    events: VecDeque<String>,
+    logs: VecDeque<(&'static str, String)>,
+    /// What the terminal shows; `None` until the alternate screen is entered.
+    shown: Option<Shown>,
+}
+
+#[derive(Default)]
+struct Shown {
+    lines: Vec<String>,
+    /// The terminal's size and the period of refreshing that they were drawn in.
+    occasion: (usize, usize, u64),
+}
+
+impl Drop for Shown {
+    fn drop(&mut self) {
+        let _ = write!(io::stdout(), "{LEAVE}").and_then(|()| io::stdout().flush());
+    }
+}
+
+fn keep<T>(recent: &mut VecDeque<T>, item: T, most: usize) {
+    recent.push_back(item);
+    recent.drain(..recent.len().saturating_sub(most));
+}
+
+impl Dashboard {
+    pub fn take(&mut self, news: News) {
+        match news {
+            News::Ready(address) => self.address = address,
+            News::Status(status) => self.status = *status,
+            News::Log(role, line) if !io::stderr().is_terminal() => view::log(role, &line),
+            News::Log(role, line) => keep(&mut self.logs, (role, line), KEPT_LOGS),
+            News::Watched(update) => {
+                if let Some(Item::Frame(frame)) = update.item {
+                    for event in &frame.events {
+                        keep(
+                            &mut self.events,
+                            format!("{event} at {:.1} s", frame.time),
+                            KEPT_EVENTS,
+                        );
+                    }
+                    self.frame = frame;
+                }
+            }
+        }
+    }
+
+    /// Writes the lines that have changed.
+    pub fn draw(&mut self) -> io::Result<()> {
+        let size = rustix::termios::tcgetwinsize(io::stdout()).ok();
+        let size = size.map(|size| (size.ws_col.into(), size.ws_row.into()));
+        let (columns, rows) = size.filter(|&(x, y)| x > 0 && y > 0).unwrap_or((80, 24));
+        let tracks = self.tracks();
+        let room = usize::saturating_sub(rows, tracks.len());
+        let face = self.frame.screen.as_ref().map(|screen| portrait::lines(screen, columns, room));
+        let mut lines: Vec<_> = face.into_iter().flatten().chain(tracks).collect();
+        lines.resize(rows, String::new());
+
+        let mut text = String::from(if self.shown.is_none() { ENTER } else { "" });
+        let shown = self.shown.get_or_insert_default();
+        let occasion = (columns, rows, self.frame.number / REFRESH);
+        for (row, line) in lines.iter().enumerate() {
+            if shown.occasion != occasion || shown.lines.get(row) != Some(line) {
+                // After a full line, erasing would take its last cell too.
+                let erase = if line.matches('▀').count() >= columns { "" } else { "\x1b[K" };
+                text += &format!("\x1b[{};1H{line}{PLAIN}{erase}", row + 1);
+            }
+        }
+        (shown.lines, shown.occasion) = (lines, occasion);
+        let mut out = io::stdout().lock();
+        out.write_all(text.as_bytes()).and_then(|()| out.flush())
+    }
+
+    /// Restores the terminal, and gives the latest log lines.
+    pub fn close(self) -> VecDeque<(&'static str, String)> {
+        self.logs
+    }
+
+    fn tracks(&self) -> Vec<String> {
+        let Self { frame, status, .. } = self;
+        if self.address.is_empty() {
+            return vec![" Starting…".into()];
+        }
+        let row = |label: &str, text: String| format!(" {DIM}{label:7}{PLAIN}{text}");
+        let clip = if frame.clip.is_empty() { "–".into() } else { printable(&frame.clip) };
+        let mut lines = vec![row("clip", format!("{BOLD}{clip}"))];
+        for joint in status.rig.iter().flat_map(|rig| &rig.joints) {
+            let position = frame.joints.get(&joint.name).copied().unwrap_or(joint.min);
+            let share = (position - joint.min) / (joint.max - joint.min);
+            let text = format!("{} {}", bar(0.0, share), view::joint(&joint.name, position));
+            lines.push(row(&printable(&joint.name), text));
+        }
+        let treads = [frame.left, frame.right].map(|speed| {
+            format!("{} {:5.0} mm/s", bar(0.5, 0.5 + speed / FULL_SPEED / 2.0), speed * 1_000.0)
+        });
+        lines.push(row("treads", treads.join("   ")));
+        let lights = frame.lights.iter().map(|light| match light.to_be_bytes() {
+            [_, 0, 0, 0] => format!("{DIM}○{PLAIN} "),
+            [_, red, green, blue] => format!("\x1b[38;2;{red};{green};{blue}m●{PLAIN} "),
+        });
+        lines.push(row("lights", lights.collect()));
+        let events: Vec<_> = self.events.iter().rev().map(|event| printable(event)).collect();
+        lines.push(row("events", events.join(", ")));
+        let clock = status.clock.clone().unwrap_or_default();
+        let (source, lead, late) = (view::clock(status), clock.lead * 1_000.0, clock.late_frames);
+        let driver = printable(view::driver(status));
+        let timing = format!("{source}, lead {lead:.0} ms, frame {}, {late} late", frame.number);
+        lines.push(row("clock", format!("{timing}   {DIM}driver{PLAIN} {driver}")));
+        let warning =
+            self.logs.iter().rev().find_map(|(_, line)| {
+                line.split_once(" WARN ").or_else(|| line.split_once(" ERROR "))
+            });
+        lines.extend(warning.map(|(_, text)| row("note", printable(text))));
+        lines.push(format!(" {DIM}Ctrl-C stops; {}", view::hint(&self.address)));
+        lines
+    }
+}
+
+/// Lit between two shares of its length.
+fn bar(from: f32, to: f32) -> String {
+    let [from, to] = [from, to].map(|it| (it.clamp(0.0, 1.0) * (BAR - 1) as f32).round() as usize);
+    let cell = |index: usize| match index {
+        _ if index == to => "\x1b[36m●\x1b[0m",
+        _ if (from.min(to)..=from.max(to)).contains(&index) => "\x1b[36m━\x1b[0m",
+        _ => "\x1b[2m─\x1b[0m",
+    };
+    (0..BAR).map(cell).collect()
+}

@@ -1,0 +1,162 @@
+//! The demo's three processes, which are copies of this program.
+//!
+//! Each stops when its standard input closes. So they are stopped in the same way whether the demo
+//! asks them or is killed.
+
+use std::ffi::OsString;
+use std::net::{TcpListener, UdpSocket};
+use std::process::{ExitStatus, Stdio};
+use std::task::Poll;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use clap::ValueEnum;
+use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
+use tokio::process::{Child, ChildStdin, Command};
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use super::Args;
+use super::view::News;
+use crate::address::{DEFAULT_ANIM, DEFAULT_ROBOT, READY};
+use crate::shutdown::PATIENCE;
+
+const ANY_PORT: &str = "127.0.0.1:0";
+/// How long a dead process's last log lines are waited for.
+const LOG_PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Troupe {
+    members: Vec<Member>,
+    news: mpsc::Sender<News>,
+}
+
+struct Member {
+    role: &'static str,
+    child: Child,
+    /// Held here, since waiting for a child closes the one that it holds itself.
+    lifeline: Option<ChildStdin>,
+    log: JoinHandle<()>,
+}
+
+impl Troupe {
+    pub fn new(news: mpsc::Sender<News>) -> Self {
+        Self { members: Vec::new(), news }
+    }
+
+    /// Starts the driver and the animation process, and gives the latter's address.
+    pub async fn start_services(&mut self, args: &Args) -> anyhow::Result<String> {
+        if let Some(listen) = args.listen {
+            return self.start_pair(args, ANY_PORT, &listen.to_string()).await;
+        }
+        // Both or neither, since another animation process would take a driver on the usual port.
+        let are_free =
+            || TcpListener::bind(DEFAULT_ANIM).is_ok() && UdpSocket::bind(DEFAULT_ROBOT).is_ok();
+        if are_free() {
+            let started = self.start_pair(args, DEFAULT_ROBOT, DEFAULT_ANIM).await;
+            if started.is_ok() {
+                return started;
+            }
+            self.stop().await;
+            // Only a port that was taken in the meantime is worth another try.
+            if are_free() {
+                return started;
+            }
+        }
+        self.start_pair(args, ANY_PORT, ANY_PORT).await
+    }
+
+    async fn start_pair(&mut self, args: &Args, robot: &str, anim: &str) -> anyhow::Result<String> {
+        let robot = self.serve("robot", ["--backend", "sim", "--listen", robot]).await?;
+        let clock = args.clock.to_possible_value().unwrap_or_else(|| "auto".into());
+        let options = ["--listen", anim, "--robot", &robot, "--clock", clock.get_name()];
+        let assets = args.assets.paths.iter().map(|path| {
+            let mut option = OsString::from("--assets=");
+            option.push(path);
+            option
+        });
+        self.serve("anim", options.into_iter().map(OsString::from).chain(assets)).await
+    }
+
+    pub fn start_engine(&mut self, anim: &str) -> anyhow::Result<()> {
+        // What it prints, the watch tells too.
+        self.spawn("engine", ["--anim", anim], Stdio::null()).map(drop)
+    }
+
+    /// Starts a process, and waits for the address that it listens on.
+    async fn serve(
+        &mut self,
+        role: &'static str,
+        options: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> anyhow::Result<String> {
+        let member = self.spawn(role, options, Stdio::piped())?;
+        let stdout = member.child.stdout.take().context("the process has no output")?;
+        let line = BufReader::new(stdout).lines().next_line().await?;
+        match line.as_deref().and_then(|line| line.strip_prefix(READY)) {
+            Some(address) => Ok(address.into()),
+            None => {
+                let status = member.child.wait().await;
+                Err(member.obituary(status).await)
+            }
+        }
+    }
+
+    fn spawn(
+        &mut self,
+        role: &'static str,
+        options: impl IntoIterator<Item = impl Into<OsString>>,
+        stdout: Stdio,
+    ) -> anyhow::Result<&mut Member> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args([role, "--exit-with-stdin"]).args(options.into_iter().map(Into::into));
+        command.stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped());
+        // Ctrl-C is for the demo alone, which then stops them in order.
+        command.process_group(0);
+        let mut child = command.spawn().with_context(|| format!("cannot start `{role}`"))?;
+        let stderr = child.stderr.take().context("the process has no log")?;
+        let log = tokio::spawn(relay(role, stderr, self.news.clone()));
+        Ok(self.members.push_mut(Member { role, lifeline: child.stdin.take(), child, log }))
+    }
+
+    /// Waits for any of them to end, which none should.
+    pub async fn first_death(&mut self) -> anyhow::Error {
+        let mut waits: Vec<_> =
+            self.members.iter_mut().map(|it| Box::pin(it.child.wait())).collect();
+        let (index, status) = std::future::poll_fn(|context| {
+            for (index, wait) in waits.iter_mut().enumerate() {
+                if let Poll::Ready(status) = wait.as_mut().poll(context) {
+                    return Poll::Ready((index, status));
+                }
+            }
+            Poll::Pending
+        })
+        .await;
+        drop(waits);
+        self.members[index].obituary(status).await
+    }
+
+    /// Stops them, the last first, so that none sees its peer go.
+    pub async fn stop(&mut self) {
+        while let Some(mut member) = self.members.pop() {
+            drop(member.lifeline);
+            if tokio::time::timeout(PATIENCE, member.child.wait()).await.is_err() {
+                let _ = member.child.kill().await;
+            }
+        }
+    }
+}
+
+impl Member {
+    async fn obituary(&mut self, status: std::io::Result<ExitStatus>) -> anyhow::Error {
+        let _ = tokio::time::timeout(LOG_PATIENCE, &mut self.log).await;
+        let how = status.map_or_else(|error| error.to_string(), |status| status.to_string());
+        anyhow!("the `{}` process died ({how})", self.role)
+    }
+}
+
+/// Reads to the end even when nobody listens, so that the process never waits to log.
+async fn relay(role: &'static str, log: impl AsyncRead + Unpin, news: mpsc::Sender<News>) {
+    let mut lines = BufReader::new(log).split(b'\n');
+    while let Ok(Some(line)) = lines.next_segment().await {
+        let _ = news.send(News::Log(role, String::from_utf8_lossy(&line).into())).await;
+    }
+}

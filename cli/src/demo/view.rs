@@ -1,0 +1,154 @@
+//! Shows what the demo's processes do: live on a terminal, and otherwise as plain lines.
+
+use std::io::{self, IsTerminal, Write};
+
+use bunraku_proto::v1::watch_update::Item;
+use bunraku_proto::v1::{Frame, Outcome, Status, Update, WatchUpdate, update};
+use tokio::sync::mpsc;
+
+use super::dashboard::Dashboard;
+use crate::address::DEFAULT_ANIM;
+use crate::print::{self, printable};
+
+/// Frames from one plain line of tracks to the next: about a second.
+const PLAIN_PERIOD: u64 = 30;
+
+/// Something to show.
+pub enum News {
+    /// The animation process serves at this address.
+    Ready(String),
+    Watched(WatchUpdate),
+    Status(Box<Status>),
+    /// A line of a process's log.
+    Log(&'static str, String),
+}
+
+pub enum View {
+    Live(Box<Dashboard>),
+    Plain { setup: String, next_frame: u64 },
+}
+
+impl View {
+    pub fn new() -> Self {
+        let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+        match io::stdout().is_terminal() && !is_dumb {
+            true => Self::Live(Box::default()),
+            false => Self::Plain { setup: String::new(), next_frame: 0 },
+        }
+    }
+
+    pub fn is_live(&self) -> bool {
+        matches!(self, Self::Live(_))
+    }
+
+    /// Shows news for as long as it comes. A slow terminal is shown only the latest frame.
+    pub async fn follow(&mut self, news: &mut mpsc::Receiver<News>) -> io::Result<()> {
+        let mut batch = Vec::new();
+        while news.recv_many(&mut batch, news.max_capacity()).await > 0 {
+            batch.drain(..).try_for_each(|item| self.take(item))?;
+            if let Self::Live(dashboard) = self {
+                dashboard.draw()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the terminal back. After a failure, the logs that it had shown are written out.
+    pub fn close(mut self, news: &mut mpsc::Receiver<News>, failed: bool) {
+        news.close();
+        while let Ok(item) = news.try_recv() {
+            let _ = self.take(item);
+        }
+        if let Self::Live(dashboard) = self {
+            dashboard.close().iter().filter(|_| failed).for_each(|(role, line)| log(role, line));
+        }
+    }
+
+    fn take(&mut self, news: News) -> io::Result<()> {
+        let (setup, next_frame) = match self {
+            Self::Live(dashboard) => {
+                dashboard.take(news);
+                return Ok(());
+            }
+            Self::Plain { setup, next_frame } => (setup, next_frame),
+        };
+        match news {
+            News::Ready(address) => {
+                print::line(format_args!("{}; {}", serving(&address), hint(&address)))?
+            }
+            News::Log(role, line) => log(role, &line),
+            News::Status(status) => {
+                let now = format!("clock {}, driver {}", clock(&status), driver(&status));
+                if now != *setup {
+                    print::line(format_args!("{:8.3}  {now}", status.time))?;
+                    *setup = now;
+                }
+            }
+            News::Watched(WatchUpdate { item: Some(Item::Update(update)) }) => {
+                if let Some(text) = describe(&update) {
+                    print::line(format_args!("{:8.3}  {text}", update.time))?;
+                }
+            }
+            News::Watched(WatchUpdate { item: Some(Item::Frame(frame)) }) => {
+                if frame.number >= *next_frame {
+                    *next_frame = frame.number + PLAIN_PERIOD;
+                    print::line(format_args!("{:8.3}  {}", frame.time, tracks(&frame)))?;
+                }
+            }
+            News::Watched(_) => {}
+        }
+        Ok(())
+    }
+}
+
+pub fn log(role: &str, line: &str) {
+    let _ = writeln!(io::stderr(), "{role}: {}", printable(line));
+}
+
+fn serving(address: &str) -> String {
+    format!("the animation process is at {address}")
+}
+
+/// What to try while the demo runs.
+pub fn hint(address: &str) -> String {
+    let option = if address == DEFAULT_ANIM { String::new() } else { format!(" --anim {address}") };
+    format!("in another terminal, try: bunraku play greet{option}")
+}
+
+pub fn clock(status: &Status) -> &str {
+    status.clock.as_ref().map_or("unknown", |clock| &clock.source)
+}
+
+pub fn driver(status: &Status) -> &str {
+    let connected = status.driver.as_ref().filter(|driver| driver.connected);
+    connected.map_or("not connected", |driver| &driver.backend)
+}
+
+/// Angles in degrees and lengths in millimetres, by the only joints that the demo's robot has.
+pub fn joint(name: &str, position: f32) -> String {
+    match name {
+        "lift" => format!("{:5.1} mm", position * 1_000.0),
+        _ => format!("{:5.1}°", position.to_degrees()),
+    }
+}
+
+fn tracks(frame: &Frame) -> String {
+    let joints = ["head", "lift"]
+        .map(|name| format!("{name} {}", joint(name, *frame.joints.get(name).unwrap_or(&0.0))));
+    let [left, right] = [frame.left, frame.right].map(|speed| speed * 1_000.0);
+    let lights: Vec<_> = frame.lights.iter().map(|light| format!("#{light:06x}")).collect();
+    let (joints, lights) = (joints.join("  "), lights.join(" "));
+    format!("{joints}  treads {left:4.0} {right:4.0} mm/s  lights {lights}  {}", frame.clip)
+}
+
+fn describe(update: &Update) -> Option<String> {
+    match update.news.as_ref()? {
+        update::News::Accepted(_) => None,
+        update::News::Started(started) => Some(format!("started {}", started.name)),
+        update::News::Event(event) => Some(format!("event {}", event.name)),
+        update::News::Result(result) if result.outcome() == Outcome::Completed => {
+            Some(format!("completed {}", result.name))
+        }
+        update::News::Result(result) => Some(format!("ended {}: {}", result.name, result.detail)),
+    }
+}

@@ -1,0 +1,52 @@
+//! Printing that survives a closed pipe, and keeps what files say from driving the terminal.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+/// The text with its control characters spelt out.
+pub fn printable(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() { out.extend(c.escape_default()) } else { out.push(c) }
+    }
+    out
+}
+
+/// Writes one line of results.
+pub fn line(text: impl Display) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", printable(&text.to_string()))
+}
+
+/// Writes a value as one line of JSON.
+pub fn json(value: &impl serde::Serialize) -> io::Result<()> {
+    let mut text = String::new();
+    // JSON allows DEL and the C1 controls in strings, and terminals obey some of them.
+    for c in serde_json::to_string(value)?.chars() {
+        if c.is_control() { text += &format!("\\u{:04x}", u32::from(c)) } else { text.push(c) }
+    }
+    writeln!(io::stdout(), "{text}")
+}
+
+/// Such as "1 clip" or "3 clips".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Whether this is a bare failure to print, because the reader has gone. A broken connection
+/// comes wrapped in another error, and is not one.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let outermost = error.chain().next().and_then(|error| error.downcast_ref::<io::Error>());
+    outermost.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// For a command whose exit status matters even if nobody reads its output.
+pub fn unless_closed(result: io::Result<()>) -> io::Result<()> {
+    result.or_else(
+        |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
+    )
+}
+
+/// Whether the user has not asked, with `NO_COLOR`, for plain logs.
+pub fn wants_colour() -> bool {
+    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}

@@ -1,0 +1,118 @@
+//! `bunraku robot` and `bunraku anim`.
+
+use std::fmt::Display;
+use std::hash::{BuildHasher, RandomState};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use bunraku_anim::{Address, Server};
+use bunraku_audio::ClockChoice;
+use bunraku_formats::Library;
+use bunraku_robot::{BACKENDS, BackendInfo, Robot};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+
+use crate::address::{self, DEFAULT_ANIM, DEFAULT_ROBOT, READY};
+use crate::assets::{self, Assets, DEFAULT_RIG};
+use crate::{print, shutdown};
+
+#[derive(clap::Args)]
+pub struct RobotArgs {
+    /// The kind of robot
+    #[arg(long, value_name = "NAME", default_value = "sim", value_parser = backend())]
+    backend: &'static BackendInfo,
+    /// Where the animation process finds the driver, as host:port; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", default_value = DEFAULT_ROBOT, value_parser = address::socket)]
+    listen: SocketAddr,
+    /// Where the hardware is, for a back end that has any
+    #[arg(long, value_name = "ADDR|PATH")]
+    device: Option<String>,
+    #[arg(long, value_name = "NAME|FILE")]
+    #[arg(help = assets::rig_help("The robot, if not the back end's usual one"))]
+    rig: Option<PathBuf>,
+    /// Write a line of JSON to this file for each frame applied, and for each stop
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct AnimArgs {
+    /// Where to serve gRPC, as host:port or unix:PATH; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", default_value = DEFAULT_ANIM)]
+    listen: Address,
+    /// Where the robot driver listens. It may start later, die and come back
+    #[arg(long, value_name = "ADDR", default_value = DEFAULT_ROBOT, value_parser = address::socket)]
+    robot: SocketAddr,
+    #[command(flatten)]
+    assets: Assets,
+    #[arg(long, value_name = "NAME|FILE", default_value = DEFAULT_RIG)]
+    #[arg(help = assets::rig_help("The robot, until a driver tells its own"))]
+    rig: PathBuf,
+    /// What keeps time
+    #[arg(long, value_enum, default_value_t)]
+    clock: Clock,
+    /// Decides every random choice [default: a new one each run, which is logged]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Clock {
+    /// The sound card whenever there is a usable one, and otherwise the timer
+    #[default]
+    Auto,
+    /// The same, but fail if there is no usable sound card at the start
+    Audio,
+    /// The timer; nothing is heard
+    Timer,
+}
+
+fn backend() -> impl TypedValueParser<Value = &'static BackendInfo> {
+    let names = BACKENDS.iter().map(|info| PossibleValue::new(info.name).help(info.summary));
+    PossibleValuesParser::new(names)
+        .try_map(|name| BACKENDS.iter().find(|info| info.name == name).ok_or("no such back end"))
+}
+
+pub async fn robot(args: RobotArgs, orphaned: impl Future) -> anyhow::Result<ExitCode> {
+    let interrupted = shutdown::interrupted()?;
+    let RobotArgs { backend, listen, device, rig, log } = args;
+    let rig = assets::rig(&rig.unwrap_or_else(|| backend.default_rig.into()))?;
+    let backend = backend.name.into();
+    let robot = Robot::start(bunraku_robot::Config { backend, listen, device, rig, log })?;
+    serve(robot.address(), interrupted, orphaned).await;
+    robot.stop().await;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub async fn anim(args: AnimArgs, orphaned: impl Future) -> anyhow::Result<ExitCode> {
+    let rig = assets::rig(&args.rig)?;
+    let library = Library::load(&args.assets.roots()?);
+    let clock = match args.clock {
+        Clock::Auto => ClockChoice::Auto,
+        Clock::Audio => ClockChoice::Audio,
+        Clock::Timer => ClockChoice::Timer,
+    };
+    let seed = args.seed.unwrap_or_else(|| {
+        // Short enough to type again.
+        let seed = RandomState::new().hash_one(()) >> 32;
+        tracing::info!("the seed is {seed}");
+        seed
+    });
+    let (listen, robot) = (args.listen, args.robot);
+    let interrupted = shutdown::interrupted()?;
+    let server =
+        Server::start(bunraku_anim::Config { listen, robot, library, rig, clock, seed }).await?;
+    serve(server.address(), interrupted, orphaned).await;
+    server.stop().await;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Says that the process is ready, and waits until it is told to stop.
+async fn serve(address: impl Display, interrupted: impl Future, orphaned: impl Future) {
+    // A service is of use whether or not anyone reads this.
+    let _ = print::line(format_args!("{READY}{address}"));
+    tokio::select! {
+        _ = interrupted => {}
+        _ = orphaned => {}
+    }
+}
