@@ -1,1 +1,23 @@
 //! The animation process: the streamer's thread and the gRPC service.
+//!
+//! The core decides what every frame holds. This crate decides when each is computed, reads the
+//! files that a request needs before the streamer sees it, and carries requests in and results out.
+//! It knows no particular robot.
+
+mod address;
+mod conductor;
+mod pictures;
+pub mod render;
+mod server;
+mod service;
+mod sounds;
+mod thread;
+mod wire;
+
+pub use address::{Address, AddressError};
+pub use server::{Config, Server, StartError};
+
+/// No update here leaves its data half changed, so a poisoned lock is still good.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,286 @@
+//! Keeps the streamer in step with the clock: computes each frame one lead before it is due, and
+//! holds each report until its moment is heard.
+//!
+//! It has no thread and reads no clock of its own, so tests run it on simulated time.
+
+mod call;
+mod sound;
+#[cfg(test)]
+mod test;
+mod voice;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bunraku_audio::{Command, Reading};
+use bunraku_clad::LinkEvent;
+use bunraku_core::{
+    Catalog, Channel, Frame, Input, InputError, News, Report, Request, RequestId, Rig, RobotState,
+    Samples, Streamer,
+};
+use bunraku_face::PictureId;
+use tokio::sync::{broadcast, mpsc, watch};
+
+use self::call::Call;
+pub(crate) use self::call::{Baggage, Notice, updates};
+pub(crate) use self::voice::Voice;
+use crate::pictures::{pictures_of, sprites_of};
+use crate::sounds::SoundSet;
+
+/// The least time between computing a frame and its being due: enough to reach a driver on this
+/// machine, with a little to spare for the scheduler.
+const LINK_LEAD: Samples = Samples::from_millis(5);
+
+/// A start by the wall clock is placed on the sample clock again this shortly before it is
+/// computed, since the two drift apart.
+const FINAL_AIM: Samples = Samples::from_millis(100);
+
+/// The clock, the speaker and the robot. No method may block.
+pub(crate) trait Outputs: Send {
+    fn read(&mut self) -> Reading;
+    fn sound(&mut self, command: Command);
+    fn frame(&mut self, frame: &Frame, due: Instant);
+    fn prefetch(&mut self, pictures: Vec<PictureId>);
+    /// Stops the treads, ahead of the frames already sent.
+    fn halt(&mut self);
+}
+
+/// What watchers follow. Sending never waits: a watcher that is behind loses the oldest items.
+#[derive(Clone)]
+pub(crate) struct Feeds {
+    pub frames: broadcast::Sender<Arc<(Arc<Rig>, Frame)>>,
+    pub notices: broadcast::Sender<Notice>,
+    pub robot: broadcast::Sender<Arc<(Arc<Rig>, RobotState)>>,
+    pub rig: watch::Sender<Arc<Rig>>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct FrameCounts {
+    pub computed: u64,
+    pub late: u64,
+    pub skipped: u64,
+}
+
+pub(crate) struct Conductor {
+    pub streamer: Streamer,
+    pub counts: FrameCounts,
+    /// The driver's back end, or why there is no driver.
+    pub driver: Result<String, String>,
+    pub feeds: Feeds,
+    catalog: Arc<Catalog>,
+    rig: Arc<Rig>,
+    outputs: Box<dyn Outputs>,
+    /// For keep-alive, which has no call.
+    own_sounds: SoundSet,
+    calls: BTreeMap<RequestId, Call>,
+    /// Reports that are not yet due, in the order in which they were made.
+    reports: Vec<Report>,
+    /// Frames that are not yet due, if anyone is watching.
+    frames: VecDeque<Arc<(Arc<Rig>, Frame)>>,
+}
+
+pub(crate) fn lead(reading: &Reading) -> Samples {
+    reading.lead.max(LINK_LEAD)
+}
+
+impl Conductor {
+    pub fn new(
+        mut streamer: Streamer,
+        catalog: Arc<Catalog>,
+        own_sounds: SoundSet,
+        mut outputs: Box<dyn Outputs>,
+    ) -> Self {
+        // The clock is running already; the frames that it has passed were never wanted.
+        let reading = outputs.read();
+        streamer.skip((reading.heard + lead(&reading)).ceil_to_frame().whole_frames() as u64);
+        let rig = Arc::new(streamer.rig().clone());
+        let feeds = Feeds {
+            frames: broadcast::Sender::new(32),
+            notices: broadcast::Sender::new(1_024),
+            robot: broadcast::Sender::new(32),
+            rig: watch::Sender::new(rig.clone()),
+        };
+        Self {
+            streamer,
+            counts: FrameCounts::default(),
+            driver: Err("it has not answered yet".into()),
+            feeds,
+            catalog,
+            rig,
+            outputs,
+            own_sounds,
+            calls: BTreeMap::new(),
+            reports: Vec::new(),
+            frames: VecDeque::new(),
+        }
+    }
+
+    pub fn read(&mut self) -> Reading {
+        self.outputs.read()
+    }
+
+    /// Does all that is due, and says when to call again. Calling sooner does no harm.
+    pub fn tick(&mut self) -> Instant {
+        let reading = self.outputs.read();
+        let missed = (reading.heard - self.streamer.now()).whole_frames();
+        if missed > 0 {
+            self.streamer.skip(missed as u64);
+            self.counts.skipped += missed as u64;
+        }
+        while self.streamer.now() <= reading.heard + lead(&reading) {
+            self.compute(&reading);
+        }
+        self.release(reading.heard);
+
+        let held = self
+            .reports
+            .iter()
+            .map(|report| report.at)
+            .chain(self.frames.front().map(|shown| shown.1.start));
+        let next = held.fold(self.streamer.now() - lead(&reading), Samples::min);
+        // The margin keeps rounding from waking the thread a sample early.
+        reading.instant_of(next) + Duration::from_micros(30)
+    }
+
+    pub fn start(
+        &mut self,
+        mut request: Request,
+        baggage: Baggage,
+        pictures: Vec<PictureId>,
+        updates: mpsc::Sender<Notice>,
+    ) {
+        let reading = self.outputs.read();
+        request.options.start_at = baggage.start_at.map(|instant| sample_at(&reading, instant));
+        let accepted = Notice::Accepted {
+            request: request.id,
+            at: reading.heard,
+            owner: request.owner.clone(),
+        };
+        let mut call = Call::new(baggage, updates);
+        if !call.tell(accepted.clone()) {
+            return;
+        }
+        let _ = self.feeds.notices.send(accepted);
+        self.calls.insert(request.id, call);
+        self.outputs.prefetch(pictures);
+        let _ = self.handle(request.into());
+    }
+
+    pub fn handle(&mut self, input: Input) -> Result<(), InputError> {
+        let halts = match input {
+            Input::StopAll { .. } => true,
+            Input::Cancel(id) | Input::Abandon(id) => (self.streamer.activities())
+                .any(|activity| activity.request == id && activity.playing.contains(Channel::BODY)),
+            _ => false,
+        };
+        if halts {
+            self.outputs.halt();
+        }
+        let result = self.streamer.handle(input);
+        let reading = self.outputs.read();
+        self.collect(&reading);
+        result
+    }
+
+    /// Ends a request as failed, for a cause that the core cannot see.
+    pub fn fail(&mut self, id: RequestId, cause: String) {
+        if let Some(call) =
+            self.calls.get_mut(&id).filter(|_| self.streamer.activities().any(|a| a.request == id))
+        {
+            call.failure = Some(cause);
+            let _ = self.handle(Input::Cancel(id));
+        }
+    }
+
+    pub fn on_link(&mut self, event: LinkEvent) {
+        let input = match event {
+            LinkEvent::Connected { rig, backend } => {
+                self.rig = Arc::new(rig.clone());
+                self.feeds.rig.send_replace(self.rig.clone());
+                self.driver = Ok(backend);
+                Input::DriverFound(rig)
+            }
+            LinkEvent::Disconnected { reason } => {
+                self.driver = Err(reason);
+                Input::DriverLost
+            }
+            LinkEvent::State(state) => {
+                if self.feeds.robot.receiver_count() > 0 {
+                    let _ = self.feeds.robot.send(Arc::new((self.rig.clone(), state.clone())));
+                }
+                Input::RobotState(state)
+            }
+        };
+        let _ = self.handle(input);
+    }
+
+    /// Stops the robot and gives every request its result, without waiting for anything to be due.
+    pub fn close(&mut self) {
+        let _ = self.handle(Input::StopAll { by: "the animation process shut down, and".into() });
+        self.release(self.streamer.now());
+    }
+
+    fn compute(&mut self, reading: &Reading) {
+        let soon = reading.instant_of(self.streamer.now() + Samples::FRAME + FINAL_AIM);
+        for (&id, call) in &mut self.calls {
+            if let Some(instant) = call.baggage.start_at.take_if(|instant| *instant < soon) {
+                let _ = self.streamer.handle(Input::Reschedule(id, sample_at(reading, instant)));
+            }
+        }
+        let frame = self.streamer.step();
+        self.outputs.frame(frame, reading.instant_of(frame.start));
+        self.counts.computed += 1;
+        self.counts.late += u64::from(frame.start < reading.heard);
+        if self.feeds.frames.receiver_count() > 0 {
+            self.frames.push_back(Arc::new((self.rig.clone(), frame.clone())));
+        }
+        self.collect(reading);
+    }
+
+    /// Takes what the streamer has produced.
+    fn collect(&mut self, reading: &Reading) {
+        for report in self.streamer.reports() {
+            if let News::Started { name, .. } = &report.news
+                && let Some(clip) =
+                    self.catalog.clips.get(name).filter(|clip| !clip.tracks().sprites.is_empty())
+            {
+                self.outputs.prefetch(pictures_of(sprites_of(clip, &self.catalog), u32::MAX));
+            }
+            self.reports.push(report);
+        }
+        self.pass_on_sounds(reading);
+    }
+
+    fn release(&mut self, heard: Samples) {
+        while let Some(frame) = self.frames.pop_front_if(|shown| shown.1.start <= heard) {
+            let _ = self.feeds.frames.send(frame);
+        }
+        let mut deaf = Vec::new();
+        for mut report in self.reports.extract_if(.., |report| report.at <= heard) {
+            let id = report.request;
+            let Some(call) = self.calls.get_mut(&id) else { continue };
+            let is_over = if let News::Ended(ending) = &mut report.news {
+                call.amend(ending);
+                true
+            } else {
+                false
+            };
+            let notice = Notice::Report(report);
+            let _ = self.feeds.notices.send(notice.clone());
+            if !call.tell(notice) {
+                deaf.push(id);
+            }
+            if is_over {
+                self.calls.remove(&id);
+            }
+        }
+        for id in deaf {
+            let _ = self.handle(Input::Abandon(id));
+        }
+    }
+}
+
+fn sample_at(reading: &Reading, instant: Instant) -> Samples {
+    reading.heard + instant.saturating_duration_since(reading.at).into()
+}

@@ -1,0 +1,75 @@
+//! The conductor's side of one request: its client, and what it needs at hand while it plays.
+
+use std::time::Instant;
+
+use bunraku_core::{Ending, Name, News, Report, RequestId, Samples};
+use tokio::sync::mpsc;
+
+use super::voice::Voice;
+use crate::pictures::Upload;
+use crate::sounds::SoundSet;
+
+/// How many updates may wait for a client. One that falls further behind is taken to have gone.
+const BACKLOG: usize = 4_096;
+
+/// What clients and watchers are told about a request.
+#[derive(Clone, Debug)]
+pub(crate) enum Notice {
+    Accepted { request: RequestId, at: Samples, owner: Name },
+    Report(Report),
+}
+
+/// What comes with a request, besides what the core needs.
+#[derive(Debug, Default)]
+pub(crate) struct Baggage {
+    pub sounds: SoundSet,
+    /// Only kept alive, so that the driver can fetch it.
+    pub upload: Option<Upload>,
+    pub voice: Option<Voice>,
+    pub start_at: Option<Instant>,
+    pub detached: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Call {
+    pub baggage: Baggage,
+    /// Replaces the core's account of a cancellation that the process itself asked for.
+    pub failure: Option<String>,
+    updates: mpsc::Sender<Notice>,
+    /// Room for the result, however slow the client is.
+    last: Option<mpsc::OwnedPermit<Notice>>,
+}
+
+pub(crate) fn updates() -> (mpsc::Sender<Notice>, mpsc::Receiver<Notice>) {
+    mpsc::channel(BACKLOG)
+}
+
+impl Call {
+    pub fn new(baggage: Baggage, updates: mpsc::Sender<Notice>) -> Self {
+        Self { baggage, failure: None, last: updates.clone().try_reserve_owned().ok(), updates }
+    }
+
+    /// Whether the request may go on: its client has the notice, or need not have.
+    pub fn tell(&mut self, notice: Notice) -> bool {
+        match (&notice, self.last.take()) {
+            (Notice::Report(Report { news: News::Ended(_), .. }), Some(permit)) => {
+                permit.send(notice);
+                true
+            }
+            (_, permit) => {
+                self.last = permit;
+                self.updates.try_send(notice).is_ok() || self.baggage.detached
+            }
+        }
+    }
+
+    /// Adds what only the process knows to the core's account of the end.
+    pub fn amend(&mut self, ending: &mut Ending) {
+        if let Some(heard) = self.baggage.voice.as_ref().and_then(|voice| voice.heard_when_cut) {
+            ending.played = heard;
+        }
+        if let Some(failure) = self.failure.take() {
+            (ending.outcome, ending.detail) = (bunraku_core::Outcome::Failed, failure);
+        }
+    }
+}

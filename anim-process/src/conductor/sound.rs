@@ -1,0 +1,73 @@
+//! The conductor's dealings with the speaker.
+
+use bunraku_audio::{Bus, Command, Reading};
+use bunraku_core::source::{Control, Utterance};
+use bunraku_core::{Input, InputError, News, RequestId, Samples, SoundId, SoundOrder};
+
+use super::Conductor;
+
+impl Conductor {
+    /// Adds to a speech, and says how much of it is still to be spoken.
+    pub fn utter(
+        &mut self,
+        id: RequestId,
+        samples: &[f32],
+        utterance: Utterance,
+    ) -> Result<Samples, InputError> {
+        self.streamer.handle(Input::Control(id, Control::Utter(utterance)))?;
+        let spoken = self
+            .streamer
+            .activities()
+            .find(|activity| activity.request == id)
+            .and_then(|a| a.playhead);
+        let voice = self.calls.get_mut(&id).and_then(|call| call.baggage.voice.as_mut());
+        let voice = voice.ok_or(InputError::Unknown(id))?;
+        voice.push(samples);
+        Ok(voice.pass(spoken.unwrap_or_default()))
+    }
+
+    pub(super) fn pass_on_sounds(&mut self, reading: &Reading) {
+        for cue in self.streamer.sounds() {
+            let (at, group) = (cue.at, cue.request.0);
+            let baggage = self.calls.get_mut(&cue.request).map(|call| &mut call.baggage);
+            let command = match (cue.order, baggage) {
+                (SoundOrder::Speak { from, length }, Some(baggage)) => {
+                    baggage.voice.as_mut().map(|voice| {
+                        let sound = voice.take(at, from, length);
+                        Command::Start {
+                            at,
+                            sound,
+                            id: SoundId(0),
+                            group,
+                            bus: Bus::Speech,
+                            gain: voice.gain,
+                        }
+                    })
+                }
+                // A stop does not wait for its frame: it bypasses what the speaker has been given.
+                (SoundOrder::Silence, baggage) => {
+                    if let Some(voice) = baggage.and_then(|baggage| baggage.voice.as_mut()) {
+                        // The next sample to be mixed is between the latency and the lead away.
+                        let silent_at =
+                            reading.heard + Samples((reading.latency + reading.lead).0 / 2);
+                        voice.cut(silent_at);
+                        self.reports.retain(|report| {
+                            report.request != cue.request
+                                || report.at <= silent_at
+                                || !matches!(report.news, News::Event(_))
+                        });
+                    }
+                    Some(Command::StopGroup { at: None, group })
+                }
+                (SoundOrder::SilenceAll, _) => Some(Command::StopAll { at: None }),
+                (_, Some(baggage)) => baggage.sounds.command(cue),
+                (_, None) => self.own_sounds.command(cue),
+            };
+            // After a stall, most of what was missed is over already.
+            let is_over = |command: &Command| matches!(command, Command::Start { at, sound, .. } if *at + sound.len() <= reading.heard);
+            if let Some(command) = command.filter(|command| !is_over(command)) {
+                self.outputs.sound(command);
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Where pictures' bytes come from: the library, or a client's request.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, Weak};
+
+use bunraku_core::catalog::Sprite;
+use bunraku_core::clip::BoxContent;
+use bunraku_core::{Catalog, Clip};
+use bunraku_face::PictureId;
+use bunraku_formats::Library;
+
+use crate::lock;
+
+/// A client's PNG file. The store can find it for as long as this lives.
+pub(crate) type Upload = Arc<Vec<u8>>;
+
+pub(crate) struct PictureStore {
+    library: Arc<Library>,
+    uploads: Mutex<BTreeMap<PictureId, Weak<Vec<u8>>>>,
+}
+
+impl PictureStore {
+    pub fn new(library: Arc<Library>) -> Self {
+        Self { library, uploads: Mutex::default() }
+    }
+
+    pub fn upload(&self, png: Vec<u8>) -> (Sprite, Upload) {
+        let sprite = Sprite::new(&png, 1);
+        let mut uploads = lock(&self.uploads);
+        uploads.retain(|_, upload| upload.strong_count() > 0);
+        let upload =
+            uploads.get(&sprite.first).and_then(Weak::upgrade).unwrap_or_else(|| Arc::new(png));
+        uploads.insert(sprite.first, Arc::downgrade(&upload));
+        (sprite, upload)
+    }
+
+    /// A picture's PNG file. It may read from the disk.
+    pub fn png(&self, id: PictureId) -> Option<Vec<u8>> {
+        if let Some(upload) = lock(&self.uploads).get(&id) {
+            return upload.upgrade().map(|png| png.to_vec());
+        }
+        self.library.picture(id).inspect_err(|problem| tracing::warn!("{problem}")).ok()
+    }
+}
+
+/// The sprites that a clip shows.
+pub(crate) fn sprites_of<'a>(
+    clip: &'a Clip,
+    catalog: &'a Catalog,
+) -> impl Iterator<Item = Sprite> + 'a {
+    let keys = clip.tracks().sprites.iter().flat_map(|track| &track.keys);
+    keys.filter_map(|key| match &key.content {
+        BoxContent::Sprite(name) => catalog.sprites.get(name).copied(),
+        BoxContent::Clear | BoxContent::Empty => None,
+    })
+}
+
+/// Up to `frames` pictures of each sprite: all the first ones, then all the second, and so on.
+pub(crate) fn pictures_of(sprites: impl Iterator<Item = Sprite>, frames: u32) -> Vec<PictureId> {
+    let sprites: BTreeMap<_, _> = sprites.map(|sprite| (sprite.first, sprite)).collect();
+    let longest = sprites.values().map(|sprite| sprite.frames).max().unwrap_or(0);
+    let nth = |frame| {
+        sprites
+            .values()
+            .filter(move |sprite| frame < sprite.frames)
+            .map(move |sprite| sprite.picture(frame))
+    };
+    (0..longest.min(frames)).flat_map(nth).collect()
+}

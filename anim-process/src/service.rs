@@ -1,0 +1,213 @@
+//! The gRPC service. Each call does its slow work here, and only then goes to the streamer's thread.
+
+mod launch;
+mod list;
+mod speak;
+mod steer;
+mod watch;
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use bunraku_core::{Input, RequestId, Rig, Samples, SoundId};
+use bunraku_face::Colour;
+use bunraku_formats::{Library, Severity};
+use bunraku_proto::v1;
+use bunraku_proto::v1::animation_server::Animation;
+use tokio::sync::Semaphore;
+use tokio_stream::Stream;
+use tonic::{Request, Response, Status, Streaming};
+
+use self::launch::{Launch, Updates};
+use crate::conductor::Feeds;
+use crate::pictures::PictureStore;
+use crate::sounds::{SoundSet, SoundStore};
+use crate::thread::Remote;
+use crate::wire;
+
+/// The most Watch calls at once.
+const MAX_WATCHERS: usize = 256;
+
+/// The library, and the way to its files.
+pub(crate) struct Stores {
+    pub library: Arc<Library>,
+    pub sounds: SoundStore,
+    pub pictures: PictureStore,
+}
+
+impl Stores {
+    pub fn new(library: Library) -> Self {
+        let library = Arc::new(library);
+        Self {
+            sounds: SoundStore::new(library.clone()),
+            pictures: PictureStore::new(library.clone()),
+            library,
+        }
+    }
+
+    pub fn layer_sounds(&self) -> SoundSet {
+        self.sounds.gather(SoundId::OF_LAYERS)
+    }
+}
+
+pub(crate) struct Service {
+    stores: Arc<Stores>,
+    remote: Remote,
+    feeds: Feeds,
+    driver_address: String,
+    last_id: AtomicU64,
+    watchers: Arc<Semaphore>,
+}
+
+type Reply<T> = Result<Response<T>, Status>;
+
+impl Service {
+    pub fn new(stores: Arc<Stores>, remote: Remote, feeds: Feeds, driver_address: String) -> Self {
+        let watchers = Arc::new(Semaphore::new(MAX_WATCHERS));
+        Self { stores, remote, feeds, driver_address, last_id: AtomicU64::new(0), watchers }
+    }
+
+    fn rig(&self) -> Arc<Rig> {
+        self.feeds.rig.borrow().clone()
+    }
+
+    async fn give(&self, input: Input) -> Result<(), Status> {
+        self.remote.ask(|conductor| conductor.handle(input)).await?.map_err(wire::input_error)
+    }
+}
+
+/// The owner of a request that names none.
+fn caller<T>(request: &Request<T>) -> String {
+    request.remote_addr().map_or_else(|| "a local client".into(), |address| address.to_string())
+}
+
+/// Runs work that reads files or is long, away from the threads that serve calls.
+async fn aside<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Status> + Send + 'static,
+) -> Result<T, Status> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Status::internal(error.to_string()))?
+}
+
+#[tonic::async_trait]
+impl Animation for Service {
+    type PlayStream = Updates;
+    type LayerStream = Updates;
+    type LockStream = Updates;
+    type SpeakStream = Updates;
+    type WatchStream = Pin<Box<dyn Stream<Item = Result<v1::WatchUpdate, Status>> + Send>>;
+
+    async fn play(&self, request: Request<v1::PlayRequest>) -> Reply<Updates> {
+        let caller = caller(&request);
+        self.launch(caller, |stores| Launch::play(request.into_inner(), stores))
+            .await
+            .map(Response::new)
+    }
+
+    async fn layer(&self, request: Request<v1::LayerRequest>) -> Reply<Updates> {
+        let caller = caller(&request);
+        self.launch(caller, |stores| Launch::layer(request.into_inner(), stores))
+            .await
+            .map(Response::new)
+    }
+
+    async fn lock(&self, request: Request<v1::LockRequest>) -> Reply<Updates> {
+        let caller = caller(&request);
+        self.launch(caller, |_| Launch::lock(request.into_inner())).await.map(Response::new)
+    }
+
+    async fn speak(&self, request: Request<Streaming<v1::SpeakRequest>>) -> Reply<Updates> {
+        self.start_speech(caller(&request), request.into_inner()).await.map(Response::new)
+    }
+
+    async fn control(&self, request: Request<v1::ControlRequest>) -> Reply<v1::ControlReply> {
+        let (id, control) = wire::control(request.into_inner())?;
+        self.give(Input::Control(id, control)).await?;
+        Ok(Response::new(v1::ControlReply {}))
+    }
+
+    async fn steer(
+        &self,
+        request: Request<Streaming<v1::ControlRequest>>,
+    ) -> Reply<v1::ControlReply> {
+        self.follow(request.into_inner()).await?;
+        Ok(Response::new(v1::ControlReply {}))
+    }
+
+    async fn cancel(&self, request: Request<v1::CancelRequest>) -> Reply<v1::CancelReply> {
+        self.give(Input::Cancel(RequestId(request.into_inner().id))).await?;
+        Ok(Response::new(v1::CancelReply {}))
+    }
+
+    async fn stop_all(&self, request: Request<v1::StopAllRequest>) -> Reply<v1::StopAllReply> {
+        let caller = caller(&request);
+        // A stop is never refused, so an unfit name is trimmed instead.
+        let named = request.into_inner().owner;
+        let by: String = named.chars().filter(|c| !c.is_control()).take(100).collect();
+        let by = if by.is_empty() { caller } else { by }.into();
+        let stop = self.remote.ask(|conductor| {
+            let stopped = conductor.streamer.activities().count() as u32;
+            conductor.handle(Input::StopAll { by }).map(|()| v1::StopAllReply { stopped })
+        });
+        stop.await?.map(Response::new).map_err(wire::input_error)
+    }
+
+    async fn configure(&self, request: Request<v1::ConfigureRequest>) -> Reply<v1::ConfigureReply> {
+        let v1::ConfigureRequest { mood, hue, saturation } = request.into_inner();
+        let mood = mood.map(wire::mood).transpose()?;
+        let configure = self.remote.ask(move |conductor| {
+            let old = conductor.streamer.colour();
+            let colour = Colour {
+                hue: hue.unwrap_or(old.hue),
+                saturation: saturation.unwrap_or(old.saturation),
+            };
+            conductor.handle(Input::Colour(colour))?;
+            mood.map_or(Ok(()), |mood| conductor.handle(Input::Mood(mood)))
+        });
+        configure.await?.map_err(wire::input_error)?;
+        Ok(Response::new(v1::ConfigureReply {}))
+    }
+
+    async fn list(&self, request: Request<v1::ListRequest>) -> Reply<v1::ListReply> {
+        let library = self.stores.library.clone();
+        aside(move || list::page(&library, &request.into_inner())).await.map(Response::new)
+    }
+
+    async fn get_status(&self, _: Request<v1::StatusRequest>) -> Reply<v1::Status> {
+        let address = self.driver_address.clone();
+        let mut status = self.remote.ask(|conductor| wire::status(conductor, address)).await?;
+        let library = &self.stores.library;
+        let errors =
+            library.problems().iter().filter(|problem| problem.severity == Severity::Error);
+        status.library = Some(v1::LibrarySummary {
+            clips: library.catalog().clips.len() as u32,
+            groups: library.catalog().groups.len() as u32,
+            triggers: library.catalog().triggers.len() as u32,
+            errors: errors.take(100).map(ToString::to_string).collect(),
+            unmapped_sounds: self.stores.sounds.silent(),
+        });
+        Ok(Response::new(status))
+    }
+
+    async fn watch(&self, request: Request<v1::WatchRequest>) -> Reply<Self::WatchStream> {
+        let full =
+            |_| Status::resource_exhausted(format!("{MAX_WATCHERS} clients are watching already"));
+        let place = self.watchers.clone().try_acquire_owned().map_err(full)?;
+        Ok(Response::new(Box::pin(self.start_watch(request.into_inner(), place))))
+    }
+
+    async fn why(&self, request: Request<v1::WhyRequest>) -> Reply<v1::Explanation> {
+        let v1::WhyRequest { track, ago } = request.into_inner();
+        if !(0.0..=60.0).contains(&ago) {
+            return Err(Status::out_of_range(format!("`ago` must be 0 to 60 seconds, not {ago}")));
+        }
+        let explain = self.remote.ask(move |conductor| {
+            let at = conductor.read().heard - Samples::from_seconds(ago);
+            conductor.streamer.why(&track, at)
+        });
+        explain
+            .await?
+            .map(|explanation| Response::new(wire::explanation(&explanation)))
+            .map_err(wire::why_error)
+    }
+}

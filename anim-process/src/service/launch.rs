@@ -1,0 +1,173 @@
+//! From a call to a running request: checks, files read ahead, and the stream that answers it.
+
+use std::pin::Pin;
+use std::sync::atomic::Ordering;
+use std::task::{Context, Poll};
+
+use bunraku_core::catalog::Sprite;
+use bunraku_core::source::{Action, Lock};
+use bunraku_core::{Input, Request, RequestId};
+use bunraku_face::PictureId;
+use bunraku_formats::Cue;
+use bunraku_proto::v1;
+use tokio::sync::mpsc;
+use tokio_stream::Stream;
+use tonic::Status;
+
+use super::{Service, Stores, aside};
+use crate::conductor::{self, Baggage, Notice};
+use crate::pictures::{pictures_of, sprites_of};
+use crate::sounds::sounds_of;
+use crate::thread::Remote;
+use crate::wire;
+
+/// A lock whose request names no lease has this one, in seconds.
+const DEFAULT_LEASE: f64 = 5.0;
+/// How many pictures of each sprite go to the driver before it is known which clip is chosen.
+const OPENING_PICTURES: u32 = 8;
+
+/// A request as its call describes it.
+pub(super) struct Launch {
+    pub action: Action,
+    pub options: v1::Options,
+    pub baggage: Baggage,
+}
+
+impl Launch {
+    pub fn new(action: Action, options: Option<v1::Options>) -> Self {
+        Self { action, options: options.unwrap_or_default(), baggage: Baggage::default() }
+    }
+
+    pub fn play(mut request: v1::PlayRequest, stores: &Stores) -> Result<Self, Status> {
+        // A file may name sounds that are not there, but in a request that is a typing mistake.
+        for step in &request.steps {
+            if let Some(v1::step::What::Procedural(clip)) = &step.what {
+                clip.sounds.iter().try_for_each(|key| stores.sound_named(&key.sound).map(drop))?;
+            }
+        }
+        let options = request.options.take();
+        Ok(Self::new(Action::Play(wire::play(request)?), options))
+    }
+
+    pub fn layer(request: v1::LayerRequest, stores: &Stores) -> Result<Self, Status> {
+        let mut upload = None;
+        let action = wire::layer(request.layer, |png| {
+            bunraku_face::Picture::from_png(&png)
+                .map_err(|error| wire::invalid(format!("the picture: {error}")))?;
+            let (sprite, kept) = stores.pictures.upload(png);
+            upload = Some(kept);
+            Ok(sprite)
+        })?;
+        let mut launch = Self::new(action, request.options);
+        (launch.baggage.upload, launch.baggage.sounds) = (upload, stores.layer_sounds());
+        Ok(launch)
+    }
+
+    pub fn lock(request: v1::LockRequest) -> Result<Self, Status> {
+        let lock = match (request.quiet, request.tracks.is_empty()) {
+            (true, true) => Lock::Quiet,
+            (false, false) => Lock::Tracks(wire::names(request.tracks)),
+            _ => return Err(wire::invalid("a lock takes either `tracks` or `quiet`")),
+        };
+        let mut launch = Self::new(Action::Lock(lock), request.options);
+        launch.options.lease = launch.options.lease.or(Some(DEFAULT_LEASE));
+        Ok(launch)
+    }
+}
+
+impl Stores {
+    /// The id of a sound, or a stop event, that the bank has.
+    pub(super) fn sound_named(&self, name: &str) -> Result<bunraku_core::SoundId, Status> {
+        let id = bunraku_core::SoundId::of(name);
+        if self.library.sound_cue(id) == Cue::Unmapped {
+            let known: Vec<_> = self.library.sounds().map(Into::into).collect();
+            return Err(wire::not_found(
+                &format!("there is no sound named {name:?}"),
+                bunraku_core::nearest(name, known.iter()),
+            ));
+        }
+        Ok(id)
+    }
+
+    /// Reads the request's sounds into `baggage`, and lists the pictures that it may open with.
+    fn read_ahead(&self, action: &Action, baggage: &mut Baggage) -> Vec<PictureId> {
+        let catalog = self.library.catalog();
+        match action {
+            Action::Play(play) => {
+                baggage.sounds =
+                    self.sounds.gather(play.candidates(catalog).flat_map(|clip| sounds_of(clip)));
+                let own = play.candidates(catalog).flat_map(|clip| sprites_of(clip, catalog));
+                let given =
+                    play.box_sprites.values().filter_map(|name| catalog.sprites.get(name).copied());
+                [pictures_of(own, OPENING_PICTURES), pictures_of(given, u32::MAX)].concat()
+            }
+            Action::Picture(picture) => {
+                let sprite: Option<Sprite> = picture.sprite.resolve(catalog).ok();
+                pictures_of(sprite.into_iter(), u32::MAX)
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Service {
+    pub(super) async fn launch(
+        &self,
+        caller: String,
+        describe: impl FnOnce(&Stores) -> Result<Launch, Status> + Send + 'static,
+    ) -> Result<Updates, Status> {
+        let (stores, rig) = (self.stores.clone(), self.rig());
+        let id = RequestId(self.last_id.fetch_add(1, Ordering::Relaxed) + 1);
+        let (request, baggage, pictures) = aside(move || {
+            let Launch { action, mut options, mut baggage } = describe(&stores)?;
+            let owner = Some(std::mem::take(&mut options.owner)).filter(|owner| !owner.is_empty());
+            (baggage.detached, baggage.start_at) =
+                (options.detached, options.start_at_unix.map(wire::instant).transpose()?);
+            let request = Request {
+                id,
+                owner: owner.unwrap_or(caller).into(),
+                action,
+                options: wire::options(options)?,
+            };
+            let catalog = stores.library.catalog();
+            request.check(catalog, &rig).map_err(|error| wire::request_error(&error, catalog))?;
+            let pictures = stores.read_ahead(&request.action, &mut baggage);
+            Ok((request, baggage, pictures))
+        })
+        .await?;
+
+        let (sender, notices) = conductor::updates();
+        let leash = (!baggage.detached).then(|| self.remote.clone());
+        self.remote.tell(move |conductor| conductor.start(request, baggage, pictures, sender));
+        Ok(Updates { id, notices, leash })
+    }
+}
+
+/// The updates of one request. Dropping it, as tonic does when the client goes, ends the request.
+pub(crate) struct Updates {
+    pub(super) id: RequestId,
+    notices: mpsc::Receiver<Notice>,
+    /// Absent if the request is detached, or has ended.
+    leash: Option<Remote>,
+}
+
+impl Stream for Updates {
+    type Item = Result<v1::Update, Status>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let notice = std::task::ready!(self.notices.poll_recv(context));
+        if notice.is_none() {
+            self.leash = None;
+        }
+        Poll::Ready(notice.map(|notice| Ok(wire::update(notice))))
+    }
+}
+
+impl Drop for Updates {
+    fn drop(&mut self) {
+        let id = self.id;
+        if let Some(remote) = self.leash.take() {
+            remote.tell(move |conductor| drop(conductor.handle(Input::Abandon(id))));
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Streamed speech: bytes to samples at the clock's rate, with their loudness.
+
+use std::time::Duration;
+
+use bunraku_audio::{Resampler, Sound};
+use bunraku_core::source::{Action, Control, Utterance};
+use bunraku_core::{Input, InputError, Name, RequestId, Samples};
+use bunraku_formats::Cue;
+use bunraku_proto::v1::speak_request::Part;
+use bunraku_proto::v1::{self, SampleFormat};
+use tonic::{Status, Streaming};
+
+use super::launch::{Launch, Updates};
+use super::{Service, aside};
+use crate::conductor::Voice;
+use crate::thread::Remote;
+use crate::wire;
+
+/// A client that sends faster than it is heard is made to wait once this much is unspoken.
+const MAX_AHEAD: Samples = Samples::from_millis(10_000);
+/// Large messages are worked through in pieces of this many samples, so that none holds up others.
+const PIECE: usize = 8_192;
+
+impl Service {
+    pub(super) async fn start_speech(
+        &self,
+        caller: String,
+        mut parts: Streaming<v1::SpeakRequest>,
+    ) -> Result<Updates, Status> {
+        let Some(Part::Start(mut start)) = parts.message().await?.and_then(|message| message.part)
+        else {
+            return Err(wire::invalid("the first message of a speech must be `start`"));
+        };
+        let (speech, mut gain) = wire::speech(&start)?;
+        let markers = std::mem::take(&mut start.markers)
+            .into_iter()
+            .map(|marker| wire::marker(marker, Samples::ZERO));
+        let markers = markers.collect::<Result<Vec<_>, _>>()?;
+        let supply = if start.sound.is_empty() {
+            Supply::Stream(Decoder::new(&start)?, parts)
+        } else {
+            let (stores, id) = (self.stores.clone(), self.stores.sound_named(&start.sound)?);
+            if let Cue::Play { gain: own } = stores.library.sound_cue(id) {
+                gain *= own;
+            }
+            let load = move || {
+                stores
+                    .sounds
+                    .load(id)
+                    .map_err(|problem| Status::failed_precondition(problem.to_string()))
+            };
+            Supply::Sound(aside(load).await?)
+        };
+
+        let mut launch = Launch::new(Action::Speech(speech), start.options);
+        launch.baggage.voice = Some(Voice::new(gain));
+        let updates = self.launch(caller, |_| Ok(launch)).await?;
+        let mut feeder =
+            Feeder { id: updates.id, remote: self.remote.clone(), meter: Meter::default() };
+        tokio::spawn(async move {
+            if let Err(status) = feeder.feed(markers, supply).await {
+                feeder
+                    .remote
+                    .tell(move |conductor| conductor.fail(feeder.id, status.message().into()));
+            }
+        });
+        Ok(updates)
+    }
+}
+
+#[expect(clippy::large_enum_variant, reason = "there is one for each speech")]
+enum Supply {
+    Sound(Sound),
+    Stream(Decoder, Streaming<v1::SpeakRequest>),
+}
+
+/// Hands one speech to the conductor.
+struct Feeder {
+    id: RequestId,
+    remote: Remote,
+    meter: Meter,
+}
+
+impl Feeder {
+    async fn feed(&mut self, markers: Vec<(Samples, Name)>, supply: Supply) -> Result<(), Status> {
+        self.send(Vec::new(), markers).await?;
+        match supply {
+            Supply::Sound(sound) => {
+                for piece in sound.samples().chunks(PIECE) {
+                    self.send(piece.to_vec(), Vec::new()).await?;
+                }
+            }
+            Supply::Stream(mut decoder, mut parts) => {
+                while let Some(message) = parts.message().await? {
+                    match message.part {
+                        Some(Part::Pcm(bytes)) => {
+                            for piece in bytes.chunks(PIECE) {
+                                self.send(decoder.push(piece), Vec::new()).await?;
+                            }
+                        }
+                        Some(Part::Marker(marker)) => {
+                            self.send(Vec::new(), vec![wire::marker(marker, decoder.received())?])
+                                .await?;
+                        }
+                        Some(Part::Start(_)) | None => {
+                            return Err(wire::invalid(
+                                "after `start`, a speech takes only `pcm` and `marker`",
+                            ));
+                        }
+                    }
+                }
+                self.send(decoder.resampler.finish(), Vec::new()).await?;
+            }
+        }
+        let finish = Input::Control(self.id, Control::Finish);
+        self.remote.ask(|conductor| conductor.handle(finish)).await?.map_err(wire::input_error)
+    }
+
+    async fn send(
+        &mut self,
+        samples: Vec<f32>,
+        markers: Vec<(Samples, Name)>,
+    ) -> Result<(), Status> {
+        let id = self.id;
+        let (length, loudness) = (Samples(samples.len() as i64), self.meter.measure(&samples));
+        let mut next = (samples, Utterance { length, loudness, markers });
+        loop {
+            let (samples, utterance) = std::mem::take(&mut next);
+            match self.remote.ask(move |conductor| conductor.utter(id, &samples, utterance)).await?
+            {
+                Ok(unspoken) if unspoken > MAX_AHEAD => {
+                    tokio::time::sleep(Duration::from_millis(100)).await
+                }
+                Ok(_) => return Ok(()),
+                // It was finished by a Control: what it has is spoken, and the rest is not wanted.
+                Err(InputError::NotApplicable(..)) => return Ok(()),
+                Err(error) => return Err(wire::input_error(error)),
+            }
+        }
+    }
+}
+
+/// A client's bytes to mono samples at 48 kHz.
+struct Decoder {
+    format: SampleFormat,
+    resampler: Resampler,
+    /// The start of a sample that a chunk cut in two.
+    partial: Vec<u8>,
+    bytes: u64,
+    bytes_a_second: f64,
+}
+
+fn sample_size(format: SampleFormat) -> usize {
+    match format {
+        SampleFormat::S16 => 2,
+        SampleFormat::F32 => 4,
+    }
+}
+
+impl Decoder {
+    fn new(start: &v1::SpeechStart) -> Result<Self, Status> {
+        let format = wire::known("format", start.format)?;
+        let channels = start.channels.unwrap_or(1).try_into().unwrap_or(u16::MAX);
+        let resampler = Resampler::new(start.sample_rate, channels)
+            .map_err(|error| wire::invalid(format!("the speech: {error}")))?;
+        let bytes_a_second =
+            f64::from(start.sample_rate) * f64::from(channels) * sample_size(format) as f64;
+        Ok(Self { format, resampler, partial: Vec::new(), bytes: 0, bytes_a_second })
+    }
+
+    fn push(&mut self, bytes: &[u8]) -> Vec<f32> {
+        self.bytes += bytes.len() as u64;
+        self.partial.extend(bytes);
+        let samples: Vec<f32> = match self.format {
+            SampleFormat::S16 => self
+                .partial
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&bytes| f32::from(i16::from_le_bytes(bytes)) / 32_768.0)
+                .collect(),
+            SampleFormat::F32 => {
+                self.partial.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
+            }
+        };
+        self.partial.drain(..samples.len() * sample_size(self.format));
+        self.resampler.push(&samples)
+    }
+
+    /// The length of what has been sent, including what the resampler still holds.
+    fn received(&self) -> Samples {
+        Samples::from_seconds(self.bytes as f64 / self.bytes_a_second)
+    }
+}
+
+/// Measures loudness block by block, whatever the chunks.
+#[derive(Default)]
+struct Meter {
+    energy: f32,
+    count: i64,
+}
+
+impl Meter {
+    fn measure(&mut self, samples: &[f32]) -> Vec<f32> {
+        let complete = |sample: &f32| {
+            (self.energy, self.count) = (self.energy + sample * sample, self.count + 1);
+            (self.count == Utterance::BLOCK.0)
+                .then(|| (std::mem::take(self).energy / Utterance::BLOCK.0 as f32).sqrt())
+        };
+        samples.iter().filter_map(complete).collect()
+    }
+}

@@ -1,0 +1,12 @@
+//! Between the API's messages and the core's types, which meet only here.
+
+mod clip;
+mod errors;
+mod replies;
+mod requests;
+
+pub(crate) use self::errors::{input_error, invalid, known, not_found, request_error, why_error};
+pub(crate) use self::replies::{explanation, frame, robot_state, status, update};
+pub(crate) use self::requests::{
+    control, instant, layer, marker, mood, names, options, play, speech,
+};

@@ -1,0 +1,108 @@
+//! Procedural clips, faces and colours, from a client.
+
+use std::collections::BTreeMap;
+
+use bunraku_core::clip::{
+    AudioKey, BodyKey, BodyMotion, Easing, EventKey, FaceKey, JointKey, JointTrack, LightsKey,
+    SoundChoice, Tracks,
+};
+use bunraku_core::{Clip, Name, Rgb, SoundId, nearest};
+use bunraku_face::Face;
+use bunraku_proto::v1;
+use tonic::Status;
+
+use super::requests::time;
+use super::{invalid, known};
+
+pub(super) fn clip(clip: v1::Clip) -> Result<Clip, Status> {
+    let mut tracks = Tracks::default();
+    let mut joints = BTreeMap::<String, Vec<JointKey>>::new();
+    for key in clip.joints {
+        let easing = match known("easing", key.easing)? {
+            v1::Easing::Smooth => Easing::Smooth,
+            v1::Easing::Linear => Easing::Linear,
+            v1::Easing::Trapezoid => Easing::Trapezoid,
+        };
+        let (at, duration) = (time("at", key.at)?, time("duration", key.duration)?);
+        joints.entry(key.joint).or_default().push(JointKey {
+            at,
+            duration,
+            target: key.target,
+            variability: 0.0,
+            easing,
+        });
+    }
+    let track = |(joint, keys): (String, _)| JointTrack {
+        joint: joint.into(),
+        range: None,
+        arm: None,
+        keys,
+    };
+    tracks.joints.extend(joints.into_iter().map(track));
+    for key in clip.drive {
+        let motion = BodyMotion::Drive { speed: key.speed, turn_rate: key.turn_rate };
+        tracks.body.push(BodyKey {
+            at: time("at", key.at)?,
+            duration: time("duration", key.duration)?,
+            motion,
+        });
+    }
+    for key in clip.face {
+        tracks
+            .face
+            .push(FaceKey { at: time("at", key.at)?, face: face(key.face.unwrap_or_default())? });
+    }
+    for key in clip.lights {
+        let colours = colours(key.colours.unwrap_or_default())?;
+        tracks.lights.push(LightsKey {
+            at: time("at", key.at)?,
+            duration: time("duration", key.duration)?,
+            colours,
+        });
+    }
+    for key in clip.sounds {
+        let choice = SoundChoice {
+            sound: SoundId::of(&key.sound),
+            volume: key.volume.unwrap_or(1.0),
+            probability: 1.0,
+        };
+        tracks.audio.push(AudioKey { at: time("at", key.at)?, draws: vec![vec![choice]] });
+    }
+    for key in clip.events {
+        tracks.events.push(EventKey { at: time("at", key.at)?, name: key.name.into() });
+    }
+    let name = if clip.name.is_empty() { "procedural" } else { &clip.name };
+    Clip::new(name, tracks).map_err(|error| invalid(format!("the procedural clip: {error}")))
+}
+
+pub(super) fn face(given: v1::Face) -> Result<Face, Status> {
+    let mut face = Face::resting();
+    // A value for one eye overrules a value for both.
+    let (one, both): (Vec<_>, Vec<_>) =
+        given.values.into_iter().partition(|(name, _)| name.contains('.'));
+    for (name, value) in both.into_iter().chain(one) {
+        if !value.is_finite() {
+            return Err(invalid(format!("the face's {name:?} is {value}")));
+        }
+        if !face.set_named(&name, value) {
+            let labels: Vec<Name> = (0..Face::LEN).map(|index| Face::label(index).into()).collect();
+            let like = nearest(&name, labels.iter()).join(", ");
+            return Err(invalid(format!(
+                "a face has no value named {name:?}; the nearest are: {like}"
+            )));
+        }
+    }
+    Ok(face)
+}
+
+pub(super) fn colours(given: v1::Colours) -> Result<[Rgb; 3], Status> {
+    let all = match given.rgb[..] {
+        [all] => [all; 3],
+        [front, middle, back] => [front, middle, back],
+        _ => return Err(invalid(format!("give one colour or three, not {}", given.rgb.len()))),
+    };
+    match all.iter().find(|&&colour| colour > 0xff_ffff) {
+        Some(colour) => Err(invalid(format!("{colour:#x} is not a colour of the form 0xRRGGBB"))),
+        None => Ok(all.map(u32::to_be_bytes).map(|[_, red, green, blue]| Rgb([red, green, blue]))),
+    }
+}

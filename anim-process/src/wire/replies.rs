@@ -1,0 +1,225 @@
+//! Updates, frames, status and explanations, for a client.
+
+use bunraku_audio::ClockSource;
+use bunraku_core::catalog::Mood;
+use bunraku_core::{
+    Channels, Ending, Explanation, Frame, Hindrance, JointUnit, News, Outcome, Presence, Rig,
+    RobotState, Role,
+};
+use bunraku_face::Face;
+use bunraku_proto::v1;
+
+use crate::conductor::{self, Conductor, Notice};
+
+pub(crate) fn update(notice: Notice) -> v1::Update {
+    use v1::update::News as Wire;
+    let (request, at, news) = match notice {
+        Notice::Accepted { request, at, owner } => {
+            (request, at, Wire::Accepted(v1::Accepted { owner: owner.to_string() }))
+        }
+        Notice::Report(report) => {
+            let news = match report.news {
+                News::Started { name, step, pass } => {
+                    Wire::Started(v1::Started { name: name.to_string(), step, pass })
+                }
+                News::Event(name) => Wire::Event(v1::Event { name: name.to_string() }),
+                News::Ended(ending) => Wire::Result(result(ending)),
+            };
+            (report.request, report.at, news)
+        }
+    };
+    v1::Update { id: request.0, time: at.seconds(), news: Some(news) }
+}
+
+fn result(ending: Ending) -> v1::Result {
+    let outcome = match ending.outcome {
+        Outcome::Completed => v1::Outcome::Completed,
+        Outcome::Cancelled => v1::Outcome::Cancelled,
+        Outcome::Abandoned => v1::Outcome::Abandoned,
+        Outcome::Stopped => v1::Outcome::Stopped,
+        Outcome::Replaced => v1::Outcome::Replaced,
+        Outcome::Refused => v1::Outcome::Refused,
+        Outcome::TooLate => v1::Outcome::TooLate,
+        Outcome::TimedOut => v1::Outcome::TimedOut,
+        Outcome::LeaseExpired => v1::Outcome::LeaseExpired,
+        Outcome::Failed => v1::Outcome::Failed,
+    };
+    let skipped = ending.skipped.into_iter().map(|skipped| v1::Skipped {
+        track: skipped.track.to_string(),
+        reason: hindrance(Some(skipped.reason)),
+        by: skipped.by.as_deref().unwrap_or_default().into(),
+        partly: skipped.partly,
+    });
+    v1::Result {
+        outcome: outcome.into(),
+        detail: ending.detail,
+        name: ending.name.to_string(),
+        played: ending.played.seconds(),
+        skipped: skipped.collect(),
+    }
+}
+
+fn hindrance(hindrance: Option<Hindrance>) -> i32 {
+    i32::from(match hindrance {
+        None => v1::Hindrance::None,
+        Some(Hindrance::NotInRig) => v1::Hindrance::NotInRig,
+        Some(Hindrance::Masked) => v1::Hindrance::Masked,
+        Some(Hindrance::Locked) => v1::Hindrance::Locked,
+        Some(Hindrance::Outranked) => v1::Hindrance::Outranked,
+        Some(Hindrance::NoDriver) => v1::Hindrance::NoDriver,
+        Some(Hindrance::MotorsOff) => v1::Hindrance::MotorsOff,
+    })
+}
+
+fn by_joint<M: FromIterator<(String, f32)>>(rig: &Rig, values: impl Iterator<Item = f32>) -> M {
+    rig.joints.iter().map(|joint| joint.name.clone()).zip(values).collect()
+}
+
+/// Without its screen.
+pub(crate) fn frame(rig: &Rig, frame: &Frame) -> v1::Frame {
+    let values = frame.scene.face.0.into_iter().zip(Face::resting().0).enumerate();
+    let changed = values.filter(|(_, (value, resting))| value != resting);
+    v1::Frame {
+        number: frame.number,
+        time: frame.start.seconds(),
+        clip: frame.clip.as_deref().unwrap_or_default().into(),
+        joints: by_joint(rig, frame.joints.iter().map(|joint| joint.position)),
+        left: frame.drive.left,
+        right: frame.drive.right,
+        lights: frame
+            .lights
+            .iter()
+            .map(|light| u32::from_be_bytes([0, light.0[0], light.0[1], light.0[2]]))
+            .collect(),
+        face: Some(v1::Face {
+            values: changed.map(|(index, (value, _))| (Face::label(index), value)).collect(),
+        }),
+        events: frame.events.iter().map(ToString::to_string).collect(),
+        screen: None,
+    }
+}
+
+pub(crate) fn robot_state(rig: &Rig, state: &RobotState) -> v1::RobotState {
+    v1::RobotState {
+        joints: by_joint(rig, state.joints.iter().copied()),
+        left: state.treads[0],
+        right: state.treads[1],
+        x: state.odometry.x,
+        y: state.odometry.y,
+        heading: state.odometry.heading,
+        motors_on: state.motors_on,
+        touched: state.touched,
+        picked_up: state.picked_up,
+        cliff: state.cliff,
+        on_charger: state.on_charger,
+        battery_volts: state.battery_volts,
+    }
+}
+
+fn rig(rig: &Rig) -> v1::Rig {
+    let joints = rig.joints.iter().map(|joint| v1::Joint {
+        name: joint.name.clone(),
+        unit: if joint.unit == JointUnit::Radians { "rad" } else { "m" }.into(),
+        min: joint.min,
+        max: joint.max,
+        max_speed: joint.max_speed,
+    });
+    v1::Rig {
+        name: rig.name.clone(),
+        joints: joints.collect(),
+        track_width: rig.drive.map(|drive| drive.track_width),
+        screen_width_px: rig.screen.map_or(0, |screen| screen.width.into()),
+        screen_height_px: rig.screen.map_or(0, |screen| screen.height.into()),
+        lights: rig.lights as u32,
+        speaker: rig.speaker,
+    }
+}
+
+/// Without the library's summary.
+pub(crate) fn status(conductor: &mut Conductor, driver_address: String) -> v1::Status {
+    let reading = conductor.read();
+    let Conductor { streamer, counts, driver, .. } = &*conductor;
+    let tracks = |channels: Channels| {
+        channels.iter().map(|channel| channel.name(streamer.rig()).into()).collect()
+    };
+    let activities = streamer.activities().map(|activity| v1::Activity {
+        id: activity.request.0,
+        owner: activity.owner.to_string(),
+        name: activity.name.to_string(),
+        priority: activity.priority,
+        waiting: activity.waiting,
+        playhead: activity.playhead.map(|playhead| playhead.seconds()),
+        playing: tracks(activity.playing),
+        locking: tracks(activity.locking),
+    });
+    let mood = match streamer.mood() {
+        Mood::Default => v1::Mood::Default,
+        Mood::LowStim => v1::Mood::LowStim,
+        Mood::MedStim => v1::Mood::MedStim,
+        Mood::HighStim => v1::Mood::HighStim,
+        Mood::Frustrated => v1::Mood::Frustrated,
+    };
+    v1::Status {
+        version: env!("CARGO_PKG_VERSION").into(),
+        time: reading.heard.seconds(),
+        clock: Some(v1::Clock {
+            source: if reading.source == ClockSource::Device { "audio" } else { "timer" }.into(),
+            lead: conductor::lead(&reading).seconds(),
+            output_latency: reading.latency.seconds(),
+            frames: counts.computed,
+            late_frames: counts.late,
+            skipped_frames: counts.skipped,
+            underruns: reading.underruns,
+        }),
+        driver: Some(v1::Driver {
+            connected: driver.is_ok(),
+            address: driver_address,
+            backend: driver.clone().unwrap_or_default(),
+            problem: driver.clone().err().unwrap_or_default(),
+        }),
+        rig: Some(rig(streamer.rig())),
+        robot: streamer.robot().map(|state| robot_state(streamer.rig(), state)),
+        activities: activities.collect(),
+        mood: mood.into(),
+        hue: streamer.colour().hue,
+        saturation: streamer.colour().saturation,
+        library: None,
+    }
+}
+
+pub(crate) fn explanation(explanation: &Explanation) -> v1::Explanation {
+    let parts = explanation.parts.iter().map(|part| {
+        let (role, hindered) = match part.role {
+            Role::Drove => (v1::Role::Drove, None),
+            Role::Layered => (v1::Role::Layered, None),
+            Role::HeldLock => (v1::Role::HeldLock, None),
+            Role::NoKeys => (v1::Role::NoKeys, None),
+            Role::Hindered(reason) => (v1::Role::Hindered, Some(reason)),
+        };
+        v1::Part {
+            id: part.request.0,
+            owner: part.owner.to_string(),
+            name: part.name.to_string(),
+            priority: part.priority,
+            role: role.into(),
+            hindrance: hindrance(hindered),
+            by: part.by.as_ref().map(|(owner, _)| owner.to_string()).unwrap_or_default(),
+        }
+    });
+    let readings = explanation.readings.iter().map(|reading| v1::Reading {
+        wanted: reading.wanted,
+        commanded: reading.commanded,
+        measured: reading.measured,
+        limited_by: reading.limited.names().map(Into::into).collect(),
+    });
+    v1::Explanation {
+        track: explanation.track.to_string(),
+        time: explanation.at.seconds(),
+        summary: explanation.to_string(),
+        hindrance: hindrance(explanation.hindrance()),
+        driver_connected: explanation.presence != Presence::Absent,
+        motors_on: explanation.presence == Presence::Ready,
+        parts: parts.collect(),
+        readings: readings.collect(),
+    }
+}
