@@ -6,8 +6,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bunraku_core::{Frame, Samples, Screen, ScreenStyle};
-use bunraku_face::{Image, Picture, PictureId, Renderer, Style};
+use bunraku_core::{Frame, Samples, Screen};
+use bunraku_face::{Image, Picture, PictureId, Renderer};
 use bunraku_formats::Library;
 
 use super::Moment;
@@ -23,11 +23,7 @@ pub(super) struct Painter {
 
 impl Painter {
     pub fn new(screen: Screen, noise: bool, library: Arc<Library>) -> Self {
-        let style = match screen.style {
-            ScreenStyle::Vector => Style::Vector,
-            ScreenStyle::Cozmo => Style::Cozmo,
-        };
-        let mut renderer = Renderer::new(screen.width, screen.height, style);
+        let mut renderer = screen.renderer();
         renderer.set_noise(noise);
         Self { library, renderer, pictures: BTreeMap::new() }
     }

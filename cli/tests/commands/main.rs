@@ -1,0 +1,10 @@
+//! The commands that need no running service, the services themselves, and the demo.
+
+mod check;
+mod demo;
+mod peers;
+mod render;
+mod samples;
+mod services;
+#[path = "../support/mod.rs"]
+mod support;

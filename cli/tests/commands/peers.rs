@@ -1,0 +1,98 @@
+//! The animation process against other people's software.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::samples::{beep_folder, tone};
+use crate::services::await_driver;
+use crate::support::{ANY_PORT, Process, Scratch, eventually, run, status};
+
+#[test]
+#[ignore = "needs grpcurl on the PATH"]
+fn grpcurl_lists_plays_and_watches_with_no_proto_files() {
+    let (_robot, link) = Process::robot(&[]);
+    let (_anim, address) = Process::anim(&link, &[]);
+    await_driver(&address);
+    let grpcurl = |options: &[&str], what: &str| {
+        Process::spawn(
+            Command::new("grpcurl").arg("-plaintext").args(options).args([&address, what]),
+        )
+    };
+    let call = |method: &str, request: &str| grpcurl(&["-d", request], method);
+    let answer = |process: Process| process.wait().exits(0).stdout;
+
+    assert!(answer(grpcurl(&[], "list")).contains("bunraku.v1.Animation"));
+    assert!(answer(call("grpc.health.v1.Health/Check", "{}")).contains("\"SERVING\""));
+    let found = answer(call("bunraku.v1.Animation/List", r#"{"query": "greet"}"#));
+    assert!(found.contains("\"greet_01\"") && !found.contains("\"yes_01\""), "{found}");
+
+    let mut watch = call("bunraku.v1.Animation/Watch", "{}");
+    watch.await_line("\"frame\"");
+    let played = answer(call("bunraku.v1.Animation/Play", r#"{"name": "yes"}"#));
+    let updates = serde_json::Deserializer::from_str(&played).into_iter::<Value>();
+    let updates: Vec<_> = updates.map(Result::unwrap).collect();
+    let [accepted, started, result] = &updates[..] else { panic!("{played}") };
+    assert!(accepted["accepted"].is_object());
+    assert_eq!(started["started"]["name"], "yes_01");
+    assert_eq!(result["result"]["outcome"], "OUTCOME_COMPLETED");
+    watch.await_line("\"clip\": \"yes_01\"");
+    watch.await_line("OUTCOME_COMPLETED");
+}
+
+/// Plays the tone through the real device path, and checks the recording sample by sample. Gives
+/// an excuse, and checks nothing, if the machine was too busy to play in real time.
+fn take(server: &str) -> Result<(), String> {
+    let scratch = Scratch::new();
+    let assets = beep_folder(&scratch);
+    // Keep-alive's own sounds would be mixed into the recording.
+    let silence = [&std::fs::read(scratch.path("beep/tone.wav")).unwrap()[..44], &[0; 96_000]];
+    for name in ["blink", "dart"] {
+        scratch.write(&format!("beep/{name}.wav"), silence.concat());
+    }
+    let (_robot, link) = Process::robot(&[]);
+    let options = ["--robot", &link, "--assets", &assets, "--clock", "audio"];
+    let mut anim = Process::start(&[&["anim", "--listen", ANY_PORT][..], &options].concat());
+    let address = anim.try_line("listening on ").ok_or_else(|| anim.stderr())?;
+    let recorder = Process::spawn(
+        Command::new("parec")
+            .args(["-s", server, "-d", "out.monitor", "--raw", "--format=s16le"])
+            .args(["--channels=1", "--rate=48000", "--latency-msec=10"]),
+    );
+    let record = |samples: usize| {
+        let wanted = recorder.bytes().len() + 2 * samples;
+        eventually("parec to record", || Some(recorder.bytes()).filter(|it| it.len() >= wanted))
+    };
+    record(1);
+
+    let before = status(&address)["clock"].take();
+    run(&["play", "beep", "--anim", &address]).exits(0);
+    // Runs on past the tone, since a slip takes a moment to be noticed.
+    let recorded = record(72_000);
+    let after = status(&address)["clock"].take();
+    let slipped = |count: &str| before[count].as_u64().unwrap() != after[count].as_u64().unwrap();
+    if [&before, &after].iter().any(|clock| clock["source"] != "audio")
+        || ["underruns", "late_frames", "skipped_frames"].into_iter().any(slipped)
+        || anim.stderr().contains("timer")
+    {
+        return Err(format!("the device was not followed: {before} {after} {}", anim.stderr()));
+    }
+
+    let recorded: Vec<_> =
+        recorded.as_chunks().0.iter().map(|&it| i16::from_le_bytes(it)).collect();
+    let onset = recorded.iter().position(|&sample| sample != 0).expect("something was recorded");
+    assert!(recorded.len() >= onset + tone().len(), "the recording is short");
+    let wanted = tone().into_iter().chain(std::iter::repeat(0));
+    let wrong = recorded[onset..].iter().zip(wanted).position(|(a, b)| a.abs_diff(b) > 2);
+    assert_eq!(wrong, None, "the first wrong sample; {after}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a PulseAudio null sink: run under scripts/with-null-sink.sh"]
+fn on_the_audio_clock_a_clips_sound_reaches_the_device_whole() {
+    let server = std::env::var("BUNRAKU_TEST_PULSE").expect("scripts/with-null-sink.sh sets this");
+    // A take on a starved machine is repeated, but one must stay on the device, and be exact.
+    let clean = (0..15).any(|_| take(&server).inspect_err(|excuse| println!("{excuse}")).is_ok());
+    assert!(clean, "no take stayed on the device's clock");
+}

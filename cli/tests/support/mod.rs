@@ -1,0 +1,218 @@
+//! Runs the real program. Every address is one that the test itself has bound or asked for.
+
+// Each test binary uses its own part of this.
+#![allow(dead_code)]
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tempfile::{NamedTempFile, TempDir};
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub const ANY_PORT: &str = "127.0.0.1:0";
+
+/// Polls until `ready` gives something.
+pub fn eventually<T>(what: &str, ready: impl FnMut() -> Option<T>) -> T {
+    poll(ready).unwrap_or_else(|| panic!("gave up waiting for {what}"))
+}
+
+fn poll<T>(mut ready: impl FnMut() -> Option<T>) -> Option<T> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        match ready() {
+            None if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(10)),
+            found => return found,
+        }
+    }
+}
+
+/// The program, with backtraces on so that one would show.
+pub fn bunraku(args: &[impl AsRef<OsStr>]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_bunraku"));
+    command.args(args).env("RUST_BACKTRACE", "1").env_remove("RUST_LOG");
+    command
+}
+
+/// Runs the program to its end.
+pub fn run(args: &[&str]) -> Finished {
+    Process::start(args).wait()
+}
+
+/// What a process left.
+#[derive(Debug)]
+pub struct Finished {
+    /// `None` if a signal ended it.
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    /// Asserts this exit status, and that no panic, backtrace or escape code was printed.
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{self:#?}");
+        for text in [&self.stdout, &self.stderr] {
+            assert!(!text.contains("panicked") && !text.contains("acktrace"), "{text}");
+            assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
+        }
+        self
+    }
+
+    /// Asserts that standard error holds all of these.
+    #[track_caller]
+    pub fn logs(self, words: &[&str]) -> Self {
+        assert!(words.iter().all(|word| self.stderr.contains(word)), "{words:?}: {self:#?}");
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+/// A running process, which is killed when dropped.
+pub struct Process {
+    child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+}
+
+impl Process {
+    pub fn start(args: &[&str]) -> Self {
+        Self::spawn(&mut bunraku(args))
+    }
+
+    pub fn spawn(command: &mut Command) -> Self {
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        command.stdin(Stdio::null());
+        command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
+        let child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        Self { child, stdout, stderr }
+    }
+
+    /// The sim on a free port, and its address.
+    pub fn robot(options: &[&str]) -> (Self, String) {
+        Self::start(&[&["robot", "--backend", "sim", "--listen", ANY_PORT], options].concat())
+            .listening()
+    }
+
+    /// An animation process on a free port and the timer, and its address.
+    pub fn anim(robot: &str, options: &[&str]) -> (Self, String) {
+        let usual = ["anim", "--listen", ANY_PORT, "--robot", robot, "--clock", "timer"];
+        Self::start(&[&usual, options].concat()).listening()
+    }
+
+    /// Waits until it says where it listens.
+    pub fn listening(mut self) -> (Self, String) {
+        let address = self.await_line("listening on ");
+        (self, address)
+    }
+
+    /// Waits for a whole line of output with `words` in it, and gives what follows them.
+    pub fn await_line(&mut self, words: &str) -> String {
+        let line = self.try_line(words);
+        line.unwrap_or_else(|| panic!("no {words:?}: {}{}", self.stdout(), self.stderr()))
+    }
+
+    /// The same, or `None` if it ends first.
+    pub fn try_line(&mut self, words: &str) -> Option<String> {
+        let found = poll(|| {
+            let ended = self.child.try_wait().unwrap().is_some();
+            let stdout = self.stdout();
+            let rest = stdout.split_once(words).and_then(|(_, rest)| rest.split_once('\n'));
+            (ended || rest.is_some()).then(|| rest.map(|(rest, _)| rest.to_owned()))
+        });
+        found.flatten()
+    }
+
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(&self.child)
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        fs::read(self.stdout.path()).unwrap()
+    }
+
+    pub fn stdout(&self) -> String {
+        String::from_utf8_lossy(&self.bytes()).into()
+    }
+
+    pub fn stderr(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.stderr.path()).unwrap()).into()
+    }
+
+    /// Sends a signal, and waits for the end.
+    pub fn stop(self, signal: Signal) -> Finished {
+        kill_process(self.pid(), signal).unwrap();
+        self.wait()
+    }
+
+    pub fn wait(mut self) -> Finished {
+        let status = poll(|| self.child.try_wait().unwrap());
+        let status = status.unwrap_or_else(|| panic!("it did not end: {}", self.stderr()));
+        Finished { code: status.code(), stdout: self.stdout(), stderr: self.stderr() }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// A folder for one test's files.
+pub struct Scratch(TempDir);
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::Builder::new().prefix("bunraku").tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.0.path().join(name).to_str().unwrap().into()
+    }
+
+    /// Writes a file, and gives its path.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        let path = self.path(name);
+        fs::create_dir_all(Path::new(&path).parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    /// The names in one of its folders, hidden ones too, in order.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+}
+
+/// The whole lines of a trace or a driver's log.
+pub fn trace(path: &str) -> Vec<Value> {
+    let text = fs::read_to_string(path).unwrap();
+    let whole = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+    whole.map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// The status of the animation process at this address.
+pub fn status(anim: &str) -> Value {
+    run(&["status", "--anim", anim, "--json"]).exits(0).json()
+}
+
+/// One of Vector's two resource roots: `json` or `bin`.
+pub fn vector_root(kind: &str) -> String {
+    let both = std::env::var_os("BUNRAKU_TEST_VECTOR").expect("BUNRAKU_TEST_VECTOR is set");
+    PathBuf::from(both).join(kind).to_str().unwrap().into()
+}
