@@ -1,0 +1,182 @@
+//! `list`, `status` and `why`.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use bunraku_engine::{
+    Activity, Angle, Asset, AssetKind, JointUnit, Length, Rig, RobotState, Speed, Status,
+};
+
+use super::options::{Common, seconds};
+use crate::print::count;
+
+/// How many of a long list `status` shows to a person.
+const FIRST: usize = 5;
+
+#[derive(clap::Args)]
+pub struct ListArgs {
+    /// Words that a name must all contain, in any letter case
+    query: Vec<String>,
+    /// trigger, group, clip, sprite, lights or sound [default: the first three]
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',')]
+    kind: Vec<AssetKind>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub async fn list(ListArgs { query, kind, common }: ListArgs) -> anyhow::Result<()> {
+    let assets = common.connect().await?.list(&query.join(" "), &kind).await?;
+    if assets.is_empty() && !common.json {
+        tracing::info!("nothing matches");
+    }
+    let width = assets.iter().map(|asset| asset.name.chars().count()).max().unwrap_or(0).min(44);
+    let line = |asset: &Asset| {
+        let facts = [
+            (!asset.duration.is_zero()).then(|| format!("{:.2} s", asset.duration.as_secs_f64())),
+            listed("->", &asset.leads_to),
+            listed("tracks", &asset.tracks),
+            listed("events", &asset.events),
+        ];
+        let line = format!("{:7} {:width$}  {}", asset.kind, asset.name, joined(facts));
+        line.trim_end().to_owned()
+    };
+    #[derive(serde::Serialize)]
+    struct Listing<'a> {
+        assets: &'a [Asset],
+    }
+    Ok(common.show(&Listing { assets: &assets }, assets.iter().map(line))?)
+}
+
+fn listed(label: &str, names: &[String]) -> Option<String> {
+    (!names.is_empty()).then(|| format!("{label} {}", names.join(", ")))
+}
+
+fn joined(facts: impl IntoIterator<Item = Option<String>>) -> String {
+    facts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+}
+
+#[derive(clap::Args)]
+pub struct WhyArgs {
+    /// A joint by name, body, face, sprites, lights, audio or events
+    channel: String,
+    /// How long ago, up to a minute
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = seconds)]
+    ago: Duration,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub async fn why(WhyArgs { channel, ago, common }: WhyArgs) -> anyhow::Result<()> {
+    let explanation = common.connect().await?.why(&channel, ago).await?;
+    Ok(common.show(&explanation, explanation.summary.lines())?)
+}
+
+pub async fn status(common: Common) -> anyhow::Result<()> {
+    let status = common.connect().await?.status().await?;
+    let lines = rows(&status).into_iter().map(|(label, text)| format!("{label:9}{text}"));
+    Ok(common.show(&status, lines)?)
+}
+
+fn rows(status: &Status) -> Vec<(&'static str, String)> {
+    let Status { clock, driver, library, rig, mood, hue, saturation, .. } = status;
+    let millis = |time: Duration| time.as_secs_f64() * 1e3;
+    let text = |text: &Option<String>| text.clone().unwrap_or_default();
+    let mut rows = vec![
+        ("version", status.version.clone()),
+        (
+            "clock",
+            format!(
+                "{} at {:.1} s; lead {:.0} ms; output latency {:.0} ms; {}",
+                clock.source,
+                status.time.as_secs_f64(),
+                millis(clock.lead),
+                millis(clock.output_latency),
+                count(clock.underruns as usize, "underrun"),
+            ),
+        ),
+        (
+            "frames",
+            format!(
+                "{}; {} late; {} skipped",
+                clock.frames, clock.late_frames, clock.skipped_frames
+            ),
+        ),
+        (
+            "driver",
+            match driver.connected {
+                true => format!("{} at {}", text(&driver.backend), text(&driver.address)),
+                false => {
+                    let absent = format!("no driver at {}", text(&driver.address));
+                    joined([Some(absent), driver.problem.clone()])
+                }
+            },
+        ),
+        ("rig", rig.name.clone()),
+    ];
+    rows.extend(status.robot.iter().map(|state| ("robot", robot(state, rig))));
+    rows.push(("mood", mood.to_string()));
+    rows.push(("eyes", format!("hue {hue:.2}, saturation {saturation:.2}")));
+    let sizes = [(library.clips, "clip"), (library.groups, "group"), (library.triggers, "trigger")];
+    rows.push(("library", sizes.map(|(size, noun)| count(size as usize, noun)).join(", ")));
+    rows.extend(first(&library.errors).into_iter().map(|error| ("error", error)));
+    let unmapped = listed("not in the bank:", &first(&library.unmapped_sounds));
+    rows.extend(unmapped.map(|sounds| ("sounds", sounds)));
+    rows.extend(status.activities.iter().map(|request| ("request", activity(request))));
+    if status.activities.is_empty() {
+        rows.push(("request", "none".into()));
+    }
+    rows
+}
+
+fn first(all: &[String]) -> Vec<String> {
+    let more = (all.len() > FIRST).then(|| format!("and {} more", all.len() - FIRST));
+    all.iter().take(FIRST).cloned().chain(more).collect()
+}
+
+fn activity(activity: &Activity) -> String {
+    let Activity { id, name, owner, priority, .. } = activity;
+    joined([
+        Some(format!("{id}: {name} from {owner}, priority {priority}")),
+        activity.waiting.then(|| "waiting".into()),
+        activity.playhead.map(|time| format!("at {:.2} s", time.as_secs_f64())),
+        listed("playing", &activity.playing),
+        listed("locking", &activity.locking),
+    ])
+}
+
+/// Joints and treads, in degrees and millimetres.
+pub fn motors(joints: &BTreeMap<String, f32>, treads: [Speed; 2], rig: &Rig) -> String {
+    let joint = |(name, &value): (&String, &f32)| match rig
+        .joints
+        .iter()
+        .find(|joint| joint.name == *name)
+        .map(|joint| joint.unit)
+    {
+        Some(JointUnit::Radians) => format!("{name} {:.1}°", Angle::radians(value).as_degrees()),
+        Some(JointUnit::Metres) => {
+            format!("{name} {:.1} mm", Length::metres(value).as_millimetres())
+        }
+        None => format!("{name} {value:.3}"),
+    };
+    let [left, right] = treads.map(Speed::as_millimetres_per_second);
+    let treads = rig.track_width.map(|_| format!("treads {left:.0} and {right:.0} mm/s"));
+    joined(joints.iter().map(joint).map(Some).chain([treads]))
+}
+
+pub fn robot(state: &RobotState, rig: &Rig) -> String {
+    let (x, y) = (state.x.as_millimetres(), state.y.as_millimetres());
+    let place = format!("at {x:.0}, {y:.0} mm, heading {:.0}°", state.heading.as_degrees());
+    let flags = [
+        (!state.motors_on, "motors off"),
+        (state.touched, "touched"),
+        (state.picked_up, "picked up"),
+        (state.cliff, "at an edge"),
+        (state.on_charger, "on its charger"),
+    ];
+    let facts = [
+        Some(motors(&state.joints, [state.left, state.right], rig)),
+        rig.track_width.map(|_| place),
+        state.battery_volts.map(|volts| format!("{volts:.2} V")),
+    ];
+    joined(facts.into_iter().chain(flags.map(|(is_so, words)| is_so.then(|| words.into()))))
+}

@@ -1,0 +1,149 @@
+//! The arguments that several commands share.
+
+use std::fmt::Display;
+use std::io;
+use std::str::FromStr;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use bunraku_anim::Address;
+use bunraku_engine::{Client, Request, WhenBusy};
+use serde::Serialize;
+
+use crate::address::DEFAULT_ANIM;
+use crate::print;
+
+#[derive(clap::Args)]
+pub struct Anim {
+    /// The animation process: HOST:PORT or unix:PATH
+    #[arg(id = "anim", long = "anim", value_name = "ADDR", default_value = DEFAULT_ANIM)]
+    #[arg(global = true)]
+    pub address: Address,
+}
+
+#[derive(clap::Args)]
+pub struct Common {
+    #[command(flatten)]
+    anim: Anim,
+    /// Print JSON, one value a line, in radians, metres and seconds
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Common {
+    pub async fn connect(&self) -> bunraku_engine::Result<Client> {
+        Client::connect(self.anim.address.to_string()).await
+    }
+
+    /// Prints the value or the lines, whichever was asked for.
+    pub fn show<Lines>(&self, value: &impl Serialize, lines: Lines) -> io::Result<()>
+    where
+        Lines: IntoIterator<Item: Display>,
+    {
+        if self.json { print::json(value) } else { lines.into_iter().try_for_each(print::line) }
+    }
+}
+
+/// The options of every command that makes a request.
+#[derive(clap::Args)]
+pub struct Sharing {
+    #[command(flatten)]
+    pub common: Common,
+    /// Higher wins. Clips are at 0, a gaze at -1000, lights at -100, a picture at 10, a lock at 100
+    #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = HEADING)]
+    priority: Option<i32>,
+    /// If its tracks are busy: replace, queue or refuse [default: replace; refuse for a lock]
+    #[arg(long, value_name = "WHAT", help_heading = HEADING)]
+    when_busy: Option<WhenBusy>,
+    /// Only these tracks: joints by name, body, face, sprites, lights, audio, events
+    #[arg(long, value_name = "TRACK,...", value_delimiter = ',', help_heading = HEADING)]
+    only: Vec<String>,
+    /// Not these tracks
+    #[arg(long, value_name = "TRACK,...", value_delimiter = ',', help_heading = HEADING)]
+    mute: Vec<String>,
+    /// How much of it shows over what lies beneath, 0 to 1
+    #[arg(long, help_heading = HEADING)]
+    weight: Option<f32>,
+    /// How long a hand-over to it or from it takes; 0 is a cut [default: 0.15]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = HEADING)]
+    blend: Option<Duration>,
+    /// How long its weight takes to rise, and to fall before its end
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = HEADING)]
+    ease: Option<Duration>,
+    /// The same, for the rise alone
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = HEADING)]
+    ease_in: Option<Duration>,
+    /// The same, for the fall alone
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = HEADING)]
+    ease_out: Option<Duration>,
+    /// Start at this time: seconds since 1970, or +SECONDS from now
+    #[arg(long, value_name = "TIME", value_parser = moment, help_heading = HEADING)]
+    start_at: Option<SystemTime>,
+    /// Give up if it has not started by then
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = HEADING)]
+    start_within: Option<Duration>,
+    /// Fail if it is still running this long after its start
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = HEADING)]
+    timeout: Option<Duration>,
+    /// The name on the request. A lock lets its own owner through [default: bunraku[PID]]
+    #[arg(long, value_name = "NAME", help_heading = HEADING)]
+    owner: Option<String>,
+    /// Leave it running, and exit as soon as it has started or is waiting its turn
+    #[arg(long, help_heading = HEADING)]
+    pub detach: bool,
+}
+
+const HEADING: &str = "Sharing the robot";
+
+/// Applies a builder's method if its argument was given.
+pub fn given<B, T>(builder: B, value: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
+    match value {
+        Some(value) => set(builder, value),
+        None => builder,
+    }
+}
+
+/// Applies a builder's method if its flag was given.
+pub fn flagged<B>(builder: B, flag: bool, set: impl FnOnce(B) -> B) -> B {
+    if flag { set(builder) } else { builder }
+}
+
+impl Sharing {
+    pub async fn connect(&self) -> bunraku_engine::Result<Client> {
+        Ok(given(self.common.connect().await?, self.owner.as_ref(), |c, name| c.with_owner(name)))
+    }
+
+    /// Whether the request may wait for long before it starts.
+    pub fn may_wait(&self) -> bool {
+        self.start_at.is_some() || self.when_busy == Some(WhenBusy::Queue)
+    }
+
+    pub fn apply<K>(&self, request: Request<K>) -> Request<K> {
+        let request = request.only(&self.only).mute(&self.mute);
+        let request = given(request, self.priority, Request::priority);
+        let request = given(request, self.when_busy, Request::when_busy);
+        let request = given(request, self.weight, Request::weight);
+        let request = given(request, self.blend, Request::blend);
+        let request = given(request, self.ease_in.or(self.ease), Request::ease_in);
+        let request = given(request, self.ease_out.or(self.ease), Request::ease_out);
+        let request = given(request, self.start_at, Request::start_at);
+        let request = given(request, self.start_within, Request::start_within);
+        let request = given(request, self.timeout, Request::timeout);
+        flagged(request, self.detach, Request::detached)
+    }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.ok_or("give a number of seconds, 0 or more")
+}
+
+fn moment(text: &str) -> Result<SystemTime, &'static str> {
+    let origin = if text.starts_with('+') { SystemTime::now() } else { UNIX_EPOCH };
+    origin.checked_add(seconds(text)?).ok_or("that is too far off")
+}
+
+/// Parses `NAME=VALUE`.
+pub fn pair<T: FromStr<Err: Display>>(text: &str) -> Result<(String, T), String> {
+    let (name, value) = text.rsplit_once('=').ok_or("give NAME=VALUE")?;
+    Ok((name.into(), value.parse().map_err(|error| format!("{value:?}: {error}"))?))
+}
