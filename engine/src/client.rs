@@ -34,6 +34,8 @@ fn endpoint(address: &str) -> Option<Endpoint> {
     let uri = match address.strip_prefix("unix:") {
         Some("") => return None,
         Some(_) => address.to_owned(),
+        // A bare path, as the animation process's `--listen` takes.
+        None if address.contains('/') && !address.contains(':') => format!("unix:{address}"),
         None => {
             let uri = format!("http://{address}");
             let parsed: Uri = uri.parse().ok()?;
@@ -203,7 +205,7 @@ mod tests {
 
     #[test]
     fn an_address_is_a_host_and_a_port_or_a_socket() {
-        for good in ["127.0.0.1:7733", "localhost:1", "[::1]:7733", "unix:/run/a b.sock"] {
+        for good in ["127.0.0.1:7733", "localhost:1", "[::1]:7733", "unix:/run/a b.sock", "./a"] {
             assert!(endpoint(good).is_some(), "{good}");
         }
         for bad in ["", "7733", ":7733", "localhost", "a:99999", "http://a:1", "a:1/b", "unix:"] {

@@ -62,7 +62,9 @@ impl Error {
             let cause = root.to_string();
             return match causes().any(|cause| cause.is::<tonic::ConnectError>()) {
                 true => Self::Unreachable { address: address.into(), cause },
-                false => Self::ConnectionLost(cause),
+                false => {
+                    Self::ConnectionLost(format!("the animation process died or froze ({cause})"))
+                }
             };
         }
         let message = status.message().to_owned();

@@ -142,7 +142,7 @@ impl<K> Request<K> {
     }
 
     fn is_streamed(&self) -> bool {
-        matches!(&self.body, Body::Speech(speech) if speech.sound.is_empty())
+        matches!(&self.body, Body::Speech(speech) if speech.sample_rate != 0)
     }
 
     /// Sends it, and waits only until it is accepted. This is the way to queue several.

@@ -17,7 +17,7 @@ pub enum Speech {}
 /// How streamed sound is laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pcm {
-    /// Samples a second on each channel: 1,000 to 384,000.
+    /// Samples a second on each channel: 4,000 to 384,000.
     pub sample_rate: u32,
     /// How many channels are interleaved.
     pub channels: u32,
