@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use bunraku_proto::v1 as wire;
 use tokio::sync::{Notify, mpsc};
+use tokio::time::Instant;
 use tonic::Streaming;
 
+use crate::pace::Pace;
 use crate::{Client, Control, Ending, Error, News, RequestId, Result, Update};
 
 /// How many unread updates, and how many unclaimed events, are kept. The oldest make room.
@@ -27,7 +29,14 @@ pub(crate) struct Log {
     /// Why an earlier live target was refused.
     pub refusal: Option<Error>,
     /// The sending side of streamed speech, until it is finished.
-    pub voice: Option<mpsc::Sender<wire::speak_request::Part>>,
+    pub voice: Option<Voice>,
+    pub pace: Pace,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Voice {
+    pub parts: mpsc::Sender<wire::speak_request::Part>,
+    pub bytes_a_second: f64,
 }
 
 fn keep<T>(queue: &mut VecDeque<T>, item: T) {
@@ -41,7 +50,10 @@ impl Log {
     pub fn note(&mut self, update: Update) {
         match &update.news {
             News::Accepted { .. } => {}
-            News::Started { .. } => self.has_started = true,
+            News::Started { .. } => {
+                self.has_started = true;
+                self.pace.start(Instant::now());
+            }
             News::Event { name } => keep(&mut self.events, (name.clone(), update.time)),
             News::Result(ending) => self.end = Some(Ok(ending.clone())),
         }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bunraku_proto::v1 as wire;
-use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
+use tokio::time::Instant;
 use tonic::Streaming;
 use wire::speak_request::Part;
 
-use crate::follower::{Follower, Log};
+use crate::follower::{Follower, Log, Voice};
+use crate::units::duration;
 use crate::{Client, Completion, Control, Ending, Error, RequestId, Result, Update};
 
 /// A request of kind `K` that is running or waiting. Dropping it ends the request, unless that is
@@ -32,7 +33,7 @@ impl<K> Handle<K> {
         accepted: Update,
         updates: Streaming<wire::Update>,
         lease: Option<Duration>,
-        voice: Option<mpsc::Sender<Part>>,
+        voice: Option<Voice>,
     ) -> Self {
         let (id, mut log) = (accepted.id, Log { voice, ..Log::default() });
         log.note(accepted);
@@ -125,8 +126,17 @@ impl<K> Handle<K> {
         self.check_running()?;
         let closed = || Error::Invalid("this speech takes no more samples or markers".into());
         let voice = self.follower.look(|log| log.voice.clone()).ok_or_else(closed)?;
+        let send = async {
+            if let Part::Pcm(bytes) = &part {
+                let length = duration(bytes.len() as f64 / voice.bytes_a_second);
+                while !self.follower.look(|log| log.pace.admit(length, Instant::now())) {
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
+            }
+            voice.parts.send(part).await
+        };
         tokio::select! {
-            Ok(()) = voice.send(part) => Ok(()),
+            Ok(()) = send => Ok(()),
             end = self.ended() => Err(self.too_late(end)),
         }
     }

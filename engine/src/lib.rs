@@ -30,6 +30,7 @@ mod error;
 mod explanation;
 mod follower;
 mod handle;
+mod pace;
 mod process;
 mod request;
 mod robot;

@@ -14,6 +14,7 @@ use tokio::sync::mpsc;
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
 
+use crate::follower::Voice;
 use crate::{Client, Ending, Error, Handle, Result, Update, WhenBusy};
 
 /// What awaiting a [`Request`] or a [`Handle`] runs.
@@ -154,10 +155,11 @@ impl<K> Request<K> {
         let (mut api, mut voice) = (client.api(), None);
         let reply = match body {
             Body::Speech(start) => {
+                let bytes_a_second = speech::bytes_a_second(&start);
                 let start =
                     wire::speak_request::Part::Start(wire::SpeechStart { options, ..start });
                 let (sender, rest) = mpsc::channel(4);
-                voice = is_streamed.then_some(sender);
+                voice = is_streamed.then_some(Voice { parts: sender, bytes_a_second });
                 let parts = tokio_stream::once(start).chain(ReceiverStream::new(rest));
                 api.speak(parts.map(|part| wire::SpeakRequest { part: Some(part) })).await
             }

@@ -37,6 +37,11 @@ impl Pcm {
     }
 }
 
+pub(super) fn bytes_a_second(start: &wire::SpeechStart) -> f64 {
+    let size = if start.format == SampleFormat::F32.to_wire() { 4.0 } else { 2.0 };
+    f64::from(start.sample_rate) * f64::from(start.channels.unwrap_or(1)) * size
+}
+
 impl Client {
     /// Speaks a sound from the bank.
     pub fn say(&self, sound: impl Into<String>) -> Request<Speech> {
@@ -88,8 +93,8 @@ impl Request<Speech> {
 }
 
 impl Handle<Speech> {
-    /// Adds interleaved samples, in a chunk of any size, even part of a sample. It waits while the
-    /// animation process has enough in hand.
+    /// Adds interleaved samples, in a chunk of any size, even part of a sample. It waits while five
+    /// seconds or more have yet to be heard.
     pub async fn write(&self, pcm: &[u8]) -> Result<()> {
         for chunk in pcm.chunks(CHUNK) {
             self.utter(Part::Pcm(chunk.to_vec())).await?;

@@ -148,13 +148,20 @@ async fn streamed_speech_is_heard_whole_with_its_markers() {
 #[tokio::test]
 async fn speech_that_is_far_ahead_holds_up_no_call_and_ends_when_dropped() {
     let (_stage, robot) = connected().await;
-    // So slow a rate that what is in the buffers would take minutes to drain.
     let speech = robot.speak(Pcm::mono_s16(4_000)).start().await.unwrap();
     let flood = vec![7; 8 << 20];
     assert!(tokio::time::timeout(ms(1_000), speech.write(&flood)).await.is_err());
+    let mut watch = robot.watch(&[Topic::Requests]).await.unwrap();
     assert_eq!(soon(running(&robot)).await, [speech.id()]);
     drop(speech);
-    until(async || running(&robot).await.is_empty()).await;
+    let ending = loop {
+        let item = soon(watch.next()).await.unwrap();
+        if let WatchUpdate::Update(Update { news: News::Result(ending), .. }) = item {
+            break ending;
+        }
+    };
+    // Blocked by flow control, it would be heard for over ten seconds.
+    assert!(ending.outcome == Outcome::Abandoned && seconds_played(&ending) < 8.0, "{ending}");
 }
 
 #[tokio::test]
