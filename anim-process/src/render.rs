@@ -31,6 +31,8 @@ pub struct Options {
     pub rig: Rig,
     /// Decides every random draw.
     pub seed: u64,
+    /// How long one clip takes to blend into the next.
+    pub blend: Samples,
     /// The eyes' colour.
     pub colour: Colour,
     /// Whether the eyes shimmer in pictures.
@@ -107,11 +109,12 @@ pub struct Render {
 impl Render {
     /// Checks the programme, and stands before its first frame.
     pub fn new(programme: Programme, options: Options) -> Result<Self, Error> {
-        let Options { rig, seed, colour, noise } = options;
+        let Options { rig, seed, blend, colour, noise } = options;
         let Programme { library, steps, .. } = programme;
         let catalog = library.catalog();
         let (first, alone) = (steps.first().map(|step| step.clip.clone()), steps.len() == 1);
         let mut request = Request::new(RequestId(1), "render", Action::Play(Play::new(steps)));
+        request.options.blend = blend;
         if alone {
             // With no other clip to join, even its opening speeds are shown as authored.
             request.options.blend = Samples::ZERO;

@@ -45,7 +45,7 @@ impl SoundStore {
     /// Reads whichever of these are not in the cache. One that is unmapped or broken is left out,
     /// and reported the first time.
     pub fn gather(&self, ids: impl IntoIterator<Item = SoundId>) -> SoundSet {
-        let mut set = BTreeMap::new();
+        let (mut set, mut unmapped) = (BTreeMap::new(), Vec::new());
         for id in ids {
             if set.contains_key(&id) {
                 continue;
@@ -53,11 +53,18 @@ impl SoundStore {
             match self.library.sound_cue(id) {
                 Cue::Play { gain } => match self.load(id) {
                     Ok(sound) => drop(set.insert(id, Ready::Play { sound, gain })),
-                    Err(problem) => self.report(id, &problem.to_string()),
+                    Err(problem) => {
+                        if let Some(name) = self.first_silence(id) {
+                            tracing::warn!("the sound {name} will be silent: {problem}");
+                        }
+                    }
                 },
                 Cue::Stop(sound) => drop(set.insert(id, Ready::Stop(sound))),
-                Cue::Unmapped => self.report(id, "the sound bank has no file for it"),
+                Cue::Unmapped => unmapped.extend(self.first_silence(id)),
             }
+        }
+        if !unmapped.is_empty() {
+            tracing::warn!("silent, since the sound bank lacks them: {}", unmapped.join(", "));
         }
         SoundSet(set)
     }
@@ -82,13 +89,13 @@ impl SoundStore {
         lock(&self.silent).values().cloned().collect()
     }
 
-    fn report(&self, id: SoundId, cause: &str) {
+    /// Notes that a sound cannot be had, and gives its name if that is news.
+    fn first_silence(&self, id: SoundId) -> Option<String> {
         let mut silent = lock(&self.silent);
-        if silent.len() < MAX_SILENT && !silent.contains_key(&id) {
+        (silent.len() < MAX_SILENT && !silent.contains_key(&id)).then(|| {
             let name = self.library.sound_name(id).map_or_else(|| id.0.to_string(), Into::into);
-            tracing::warn!("sound {name} will be silent: {cause}");
-            silent.insert(id, name);
-        }
+            silent.entry(id).or_insert(name).clone()
+        })
     }
 }
 

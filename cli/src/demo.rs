@@ -17,7 +17,7 @@ use self::troupe::Troupe;
 use self::view::{News, View};
 use crate::assets::Assets;
 use crate::serve::Clock;
-use crate::{address, shutdown};
+use crate::{address, parse, shutdown};
 
 /// News that may wait to be shown. While it is full, its senders wait too.
 const BACKLOG: usize = 64;
@@ -28,7 +28,7 @@ const LAST_WORDS: Duration = Duration::from_secs(1);
 #[derive(clap::Args, Default)]
 pub struct Args {
     /// Stop after this long [default: at Ctrl-C]
-    #[arg(long, value_name = "N", value_parser = seconds)]
+    #[arg(long, value_name = "N", value_parser = parse::seconds)]
     seconds: Option<Duration>,
     #[command(flatten)]
     assets: Assets,
@@ -38,11 +38,6 @@ pub struct Args {
     /// Where to serve gRPC, as host:port [default: the usual port if it is free, or else any]
     #[arg(long, value_name = "ADDR", value_parser = address::socket)]
     listen: Option<std::net::SocketAddr>,
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.ok_or("expected a number of seconds, 0 or more")
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {

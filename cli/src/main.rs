@@ -5,6 +5,7 @@ mod assets;
 mod check;
 mod client;
 mod demo;
+mod parse;
 mod print;
 mod render;
 mod serve;

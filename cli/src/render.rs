@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use anyhow::ensure;
 use bunraku_anim::render::{Format, Options, Programme, Render};
@@ -14,7 +15,7 @@ use bunraku_robot::TraceLine;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use crate::assets::{self, Assets, DEFAULT_RIG};
-use crate::{print, shutdown};
+use crate::{parse, print, shutdown};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -37,15 +38,18 @@ pub struct Args {
     /// Decides every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// How long one clip takes to blend into the next; 0 is a cut
+    #[arg(long, value_name = "SECONDS", default_value = "0.15", value_parser = parse::seconds)]
+    blend: Duration,
     /// Draw the eyes without their shimmer
     #[arg(long)]
     no_noise: bool,
     /// The eyes' hue, from 0 to 1: red is 0, green 0.33 and blue 0.67
-    #[arg(long, value_name = "H", default_value_t = Colour::default().hue, value_parser = share)]
+    #[arg(long, value_name = "H", default_value_t = Colour::default().hue, value_parser = parse::share)]
     hue: f32,
     /// The eyes' saturation, from 0 (white) to 1
     #[arg(long, value_name = "S", default_value_t = Colour::default().saturation)]
-    #[arg(value_parser = share)]
+    #[arg(value_parser = parse::share)]
     saturation: f32,
 }
 
@@ -54,10 +58,6 @@ fn output() -> impl TypedValueParser<Value = (PathBuf, Format)> {
         Some(format) => Ok((path, format)),
         None => Err("it must end in .jsonl, .gif or .wav, or in / for a folder of pictures"),
     })
-}
-
-fn share(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("expected 0 to 1")
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -78,7 +78,8 @@ fn render(args: Args, stop: &AtomicBool) -> anyhow::Result<()> {
     programme.problems().iter().for_each(|problem| tracing::warn!("{problem}"));
 
     let colour = Colour { hue: args.hue, saturation: args.saturation };
-    let options = Options { rig, seed: args.seed, colour, noise: !args.no_noise };
+    let options =
+        Options { rig, seed: args.seed, blend: args.blend.into(), colour, noise: !args.no_noise };
     let mut render = Render::new(programme, options)?;
     let (path, format) = args.out;
     let mut output = render.output(&path, format, |rig, moment, out| {

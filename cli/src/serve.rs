@@ -85,6 +85,7 @@ pub async fn robot(args: RobotArgs, orphaned: impl Future) -> anyhow::Result<Exi
 }
 
 pub async fn anim(args: AnimArgs, orphaned: impl Future) -> anyhow::Result<ExitCode> {
+    let interrupted = shutdown::interrupted()?;
     let rig = assets::rig(&args.rig)?;
     let library = Library::load(&args.assets.roots()?);
     let clock = match args.clock {
@@ -99,10 +100,12 @@ pub async fn anim(args: AnimArgs, orphaned: impl Future) -> anyhow::Result<ExitC
         seed
     });
     let (listen, robot) = (args.listen, args.robot);
-    let interrupted = shutdown::interrupted()?;
     let server =
         Server::start(bunraku_anim::Config { listen, robot, library, rig, clock, seed }).await?;
-    serve(server.address(), interrupted, orphaned).await;
+    tokio::select! {
+        () = serve(server.address(), interrupted, orphaned) => {}
+        () = server.failed() => anyhow::bail!("the streamer has failed"),
+    }
     server.stop().await;
     Ok(ExitCode::SUCCESS)
 }

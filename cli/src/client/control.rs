@@ -6,8 +6,8 @@ use bunraku_engine::{Control, Mood, RequestId};
 use serde_json::json;
 
 use super::hold::{GazeArgs, PoseArgs};
-use super::options::{Common, seconds};
-use crate::print;
+use super::options::Common;
+use crate::{parse, print};
 
 #[derive(clap::Args)]
 pub struct StopArgs {
@@ -47,7 +47,7 @@ enum Change {
     Resume,
     /// Move the playhead to this time in the present clip
     Seek {
-        #[arg(value_parser = seconds)]
+        #[arg(value_parser = parse::seconds)]
         seconds: Duration,
     },
     /// Pause, and move the playhead by so many frames either way
@@ -87,20 +87,16 @@ pub struct SetArgs {
     #[arg(long, group = "any")]
     mood: Option<Mood>,
     /// The eyes' hue, 0 to 1
-    #[arg(long, group = "any", value_parser = fraction)]
+    #[arg(long, group = "any", value_parser = parse::share)]
     hue: Option<f32>,
     /// The eyes' saturation, 0 to 1
-    #[arg(long, group = "any", value_parser = fraction)]
+    #[arg(long, group = "any", value_parser = parse::share)]
     saturation: Option<f32>,
     #[command(flatten)]
     common: Common,
 }
 
 /// Checked here, so that one bad value leaves the others unset too.
-fn fraction(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("give 0 to 1")
-}
-
 pub async fn set(SetArgs { mood, hue, saturation, common }: SetArgs) -> anyhow::Result<()> {
     let robot = common.connect().await?;
     if let Some(mood) = mood {

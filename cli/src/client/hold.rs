@@ -11,8 +11,9 @@ use bunraku_engine::{
 };
 
 use super::follow::{Interrupt, follow, follow_while};
-use super::options::{Sharing, flagged, given, pair, seconds};
+use super::options::{Sharing, flagged, given, pair};
 use super::say::{is_file, read};
+use crate::parse;
 
 /// Below the largest message that the animation process takes.
 const MAX_PNG: u64 = 3 << 20;
@@ -73,7 +74,7 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct Held {
     /// End after this long, instead of at Ctrl-C
-    #[arg(long, value_parser = seconds)]
+    #[arg(long, value_parser = parse::seconds)]
     seconds: Option<Duration>,
     #[command(flatten)]
     sharing: Sharing,
@@ -93,7 +94,7 @@ impl Held {
 #[derive(clap::Args)]
 pub struct Leased {
     /// How long it outlasts this command, if that hangs or has detached [default: 5]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse::seconds)]
     lease: Option<Duration>,
     #[command(flatten)]
     held: Held,

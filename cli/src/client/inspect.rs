@@ -7,7 +7,8 @@ use bunraku_engine::{
     Activity, Angle, Asset, AssetKind, JointUnit, Length, Rig, RobotState, Speed, Status,
 };
 
-use super::options::{Common, seconds};
+use super::options::Common;
+use crate::parse;
 use crate::print::count;
 
 /// How many of a long list `status` shows to a person.
@@ -60,7 +61,7 @@ pub struct WhyArgs {
     /// A joint by name, body, face, sprites, lights, audio or events
     channel: String,
     /// How long ago, up to a minute
-    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = parse::seconds)]
     ago: Duration,
     #[command(flatten)]
     common: Common,

@@ -10,7 +10,7 @@ use bunraku_engine::{Client, Request, WhenBusy};
 use serde::Serialize;
 
 use crate::address::DEFAULT_ANIM;
-use crate::print;
+use crate::{parse, print};
 
 #[derive(clap::Args)]
 pub struct Anim {
@@ -64,25 +64,25 @@ pub struct Sharing {
     #[arg(long, help_heading = HEADING)]
     weight: Option<f32>,
     /// How long a hand-over to it or from it takes; 0 is a cut [default: 0.15]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = HEADING)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse::seconds, help_heading = HEADING)]
     blend: Option<Duration>,
     /// How long its weight takes to rise, and to fall before its end
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = HEADING)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse::seconds, help_heading = HEADING)]
     ease: Option<Duration>,
     /// The same, for the rise alone
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = HEADING)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse::seconds, help_heading = HEADING)]
     ease_in: Option<Duration>,
     /// The same, for the fall alone
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = HEADING)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse::seconds, help_heading = HEADING)]
     ease_out: Option<Duration>,
     /// Start at this time: seconds since 1970, or +SECONDS from now
     #[arg(long, value_name = "TIME", value_parser = moment, help_heading = HEADING)]
     start_at: Option<SystemTime>,
     /// Give up if it has not started by then
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = HEADING)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse::seconds, help_heading = HEADING)]
     start_within: Option<Duration>,
     /// Fail if it is still running this long after its start
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = HEADING)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse::seconds, help_heading = HEADING)]
     timeout: Option<Duration>,
     /// The name on the request. A lock lets its own owner through [default: bunraku[PID]]
     #[arg(long, value_name = "NAME", help_heading = HEADING)]
@@ -132,14 +132,9 @@ impl Sharing {
     }
 }
 
-pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.ok_or("give a number of seconds, 0 or more")
-}
-
 fn moment(text: &str) -> Result<SystemTime, &'static str> {
     let origin = if text.starts_with('+') { SystemTime::now() } else { UNIX_EPOCH };
-    origin.checked_add(seconds(text)?).ok_or("that is too far off")
+    origin.checked_add(parse::seconds(text)?).ok_or("that is too far off")
 }
 
 /// Parses `NAME=VALUE`.

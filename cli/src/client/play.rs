@@ -6,7 +6,8 @@ use std::time::Duration;
 use bunraku_engine::{Request, Step};
 
 use super::follow::{Interrupt, follow};
-use super::options::{Sharing, flagged, given, seconds};
+use super::options::{Sharing, flagged, given};
+use crate::parse;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +24,7 @@ pub struct Args {
     #[arg(long)]
     reselect: bool,
     /// Begin this far into the first clip
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse::seconds)]
     start_offset: Option<Duration>,
     /// 0.05 to 10 times the clips' own
     #[arg(long, value_name = "FACTOR")]

@@ -11,7 +11,7 @@ use bunraku_engine::{Handle, OtherSounds, Pcm, Request, SampleFormat, Speech};
 use tokio::sync::mpsc;
 
 use super::follow::{Interrupt, follow, follow_while};
-use super::options::{Sharing, given, pair, seconds};
+use super::options::{Sharing, given, pair};
 
 const MAX_FILE: u64 = 256 << 20;
 const CHUNK: usize = 16 << 10;
@@ -50,7 +50,7 @@ pub struct Args {
 
 fn marker(text: &str) -> Result<(String, Duration), String> {
     let (name, at) = pair::<String>(text)?;
-    Ok((name, seconds(&at)?))
+    Ok((name, crate::parse::seconds(&at)?))
 }
 
 /// Whether an argument that may also be a name in the library means a file.

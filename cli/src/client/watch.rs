@@ -6,8 +6,8 @@ use bunraku_engine::{News, Rig, Topic, WatchUpdate};
 
 use super::follow::describe;
 use super::inspect::{motors, robot};
-use super::options::{Common, seconds};
-use crate::{print, shutdown};
+use super::options::Common;
+use crate::{parse, print, shutdown};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(long)]
     robot: bool,
     /// End after this long, instead of at Ctrl-C
-    #[arg(long, value_parser = seconds)]
+    #[arg(long, value_parser = parse::seconds)]
     seconds: Option<Duration>,
     #[command(flatten)]
     common: Common,

@@ -6,5 +6,6 @@ mod peers;
 mod render;
 mod samples;
 mod services;
+mod sharing;
 #[path = "../support/mod.rs"]
 mod support;

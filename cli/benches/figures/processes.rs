@@ -1,0 +1,99 @@
+//! The real processes on loopback and the timer: how soon they answer, and what they cost.
+
+use std::fs;
+use std::time::{Duration, Instant, SystemTime};
+
+use bunraku_engine::{AssetKind, Client, Clip, Step};
+
+use crate::spread::Spread;
+use crate::support::{Process, Scratch, trace};
+use crate::{assets, block_on, row};
+
+/// A driver and an animation process that have found each other.
+pub struct Stage {
+    pub robot: Process,
+    pub anim: Process,
+    pub address: String,
+    pub client: Client,
+}
+
+impl Stage {
+    pub async fn start(robot_options: &[&str]) -> Self {
+        let (robot, link) = Process::robot(robot_options);
+        let assets = assets();
+        let options: Vec<&str> = assets.iter().flat_map(|path| ["--assets", path]).collect();
+        let (anim, address) = Process::anim(&link, &options);
+        let client = Client::connect(&address).await.unwrap();
+        while client.robot_state().await.unwrap().is_none() {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        Self { robot, anim, address, client }
+    }
+}
+
+pub fn resident_mb(process: &Process) -> f64 {
+    let status =
+        fs::read_to_string(format!("/proc/{}/status", process.pid().as_raw_nonzero())).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1.024e-3
+}
+
+/// User and system time, which Linux counts in hundredths of a second.
+fn cpu_seconds(process: &Process) -> f64 {
+    let stat =
+        fs::read_to_string(format!("/proc/{}/stat", process.pid().as_raw_nonzero())).unwrap();
+    let fields = stat.rsplit_once(") ").unwrap().1.split(' ');
+    fields.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
+}
+
+pub fn unix_now() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap()
+}
+
+/// When a line of the driver's log was applied.
+pub fn applied(line: &serde_json::Value) -> Duration {
+    Duration::from_micros(line["applied_unix_us"].as_u64().unwrap())
+}
+
+pub fn run() {
+    block_on(cost());
+    block_on(latency());
+}
+
+async fn cost() {
+    let stage = Stage::start(&[]).await;
+    let clips = stage.client.list("", &[AssetKind::Clip]).await.unwrap();
+    let spread_out = clips.iter().step_by(clips.len().div_ceil(20));
+    let steps = spread_out.cycle().take(200).map(|clip| Step::clip(&clip.name));
+    let _playing = stage.client.sequence(steps).start().await.unwrap();
+
+    let both = [("animation process", &stage.anim), ("driver", &stage.robot)];
+    let (start, before) = (Instant::now(), both.map(|(_, process)| cpu_seconds(process)));
+    tokio::time::sleep(Duration::from_secs(20)).await;
+    for ((name, process), before) in both.into_iter().zip(before) {
+        let share = (cpu_seconds(process) - before) / start.elapsed().as_secs_f64();
+        let figure =
+            format!("{:.1}% of a core, {:.0} MB resident", share * 100.0, resident_mb(process));
+        row(format_args!("The {name}, playing for 20 s"), figure);
+    }
+}
+
+async fn latency() {
+    let scratch = Scratch::new();
+    let log = scratch.path("driver.jsonl");
+    let stage = Stage::start(&["--log", &log]).await;
+    let mut asked = Vec::new();
+    for turn in 0..150 {
+        // Every part of a frame's period gets its share of the requests.
+        tokio::time::sleep(Duration::from_millis(turn % 33)).await;
+        asked.push(unix_now());
+        stage.client.play(Clip::new(turn.to_string()).event(Duration::ZERO, "NOW")).await.unwrap();
+    }
+    let lines = trace(&log);
+    let first_frame = |turn: usize| {
+        lines.iter().find(|line| line["clip"].as_str() == Some(&turn.to_string())).map(applied)
+    };
+    let waits =
+        asked.iter().enumerate().filter_map(|(turn, &asked)| Some(first_frame(turn)? - asked));
+    row("A play request to its first frame applied, lead included", Spread(waits.collect()));
+}
