@@ -7,6 +7,7 @@
 mod address;
 mod conductor;
 mod pictures;
+pub mod rehearsal;
 pub mod render;
 mod server;
 mod service;
@@ -18,6 +19,6 @@ pub use address::{Address, AddressError};
 pub use server::{Config, Server, StartError};
 
 /// No update here leaves its data half changed, so a poisoned lock is still good.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+fn lock<T: ?Sized>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

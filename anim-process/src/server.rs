@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bunraku_audio::{ClockChoice, Speaker};
-use bunraku_clad::{Link, LinkError};
+use bunraku_clad::{Answer, Link, LinkError, Order};
 use bunraku_core::{Rig, Settings, Streamer};
 use bunraku_face::Face;
 use bunraku_formats::{Library, Severity};
@@ -21,7 +21,7 @@ use tonic::transport::server::{Router, TcpIncoming};
 
 use crate::Address;
 use crate::conductor::Conductor;
-use crate::service::{Service, Stores};
+use crate::service::{DriverLine, Service, Stores};
 use crate::thread::{self, Live, Remote};
 
 /// A client that has not answered a ping within two of these is dropped, with its requests.
@@ -111,8 +111,12 @@ impl Server {
         let outputs = Box::new(Live { speaker, link: link.clone() });
         let conductor =
             Conductor::new(Streamer::new(settings, catalog.clone()), catalog, own_sounds, outputs);
-        let service =
-            Service::new(stores, remote.clone(), conductor.feeds.clone(), robot.to_string());
+        let service = Service::new(
+            stores,
+            remote.clone(),
+            conductor.feeds.clone(),
+            Box::new((robot, link.clone())),
+        );
         thread::spawn(conductor, &remote, queue).map_err(StartError::Thread)?;
 
         let (farewell, told) = oneshot::channel();
@@ -165,6 +169,16 @@ impl Drop for Server {
     }
 }
 
+impl DriverLine for (SocketAddr, Link) {
+    fn address(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn order(&self, order: Order) -> Answer {
+        self.1.order(order)
+    }
+}
+
 /// The API, with health and reflection.
 pub(crate) async fn router(service: Service) -> Router {
     let (health, health_service) = tonic_health::server::health_reporter();
@@ -178,6 +192,9 @@ pub(crate) async fn router(service: Service) -> Router {
         .http2_keepalive_interval(Some(PING_INTERVAL))
         .http2_keepalive_timeout(Some(PING_INTERVAL))
         .max_concurrent_streams(MAX_CALLS)
+        // Speech that is made to wait fills its stream's window, and must not fill the connection's.
+        .initial_stream_window_size(64 << 10)
+        .initial_connection_window_size(16 << 20)
         .add_service(AnimationServer::new(service))
         .add_service(health_service)
         .add_optional_service(reflection().build_v1().ok())

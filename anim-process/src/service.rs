@@ -4,12 +4,15 @@ mod launch;
 mod list;
 mod speak;
 mod steer;
+#[cfg(test)]
+mod test;
 mod watch;
 
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use bunraku_clad::{Answer, Order, Stimulus};
 use bunraku_core::{Input, RequestId, Rig, Samples, SoundId};
 use bunraku_face::Colour;
 use bunraku_formats::{Library, Severity};
@@ -51,11 +54,17 @@ impl Stores {
     }
 }
 
+/// The way to the robot driver, for all but frames.
+pub(crate) trait DriverLine: Send + Sync {
+    fn address(&self) -> String;
+    fn order(&self, order: Order) -> Answer;
+}
+
 pub(crate) struct Service {
     stores: Arc<Stores>,
     remote: Remote,
     feeds: Feeds,
-    driver_address: String,
+    driver: Box<dyn DriverLine>,
     last_id: AtomicU64,
     watchers: Arc<Semaphore>,
 }
@@ -63,13 +72,23 @@ pub(crate) struct Service {
 type Reply<T> = Result<Response<T>, Status>;
 
 impl Service {
-    pub fn new(stores: Arc<Stores>, remote: Remote, feeds: Feeds, driver_address: String) -> Self {
+    pub fn new(
+        stores: Arc<Stores>,
+        remote: Remote,
+        feeds: Feeds,
+        driver: Box<dyn DriverLine>,
+    ) -> Self {
         let watchers = Arc::new(Semaphore::new(MAX_WATCHERS));
-        Self { stores, remote, feeds, driver_address, last_id: AtomicU64::new(0), watchers }
+        Self { stores, remote, feeds, driver, last_id: AtomicU64::new(0), watchers }
     }
 
     fn rig(&self) -> Arc<Rig> {
         self.feeds.rig.borrow().clone()
+    }
+
+    async fn order(&self, order: Order) -> Result<(), Status> {
+        let absent = |_| Err(format!("no robot driver answers at {}", self.driver.address()));
+        self.driver.order(order).await.unwrap_or_else(absent).map_err(Status::failed_precondition)
     }
 
     async fn give(&self, input: Input) -> Result<(), Status> {
@@ -168,13 +187,19 @@ impl Animation for Service {
         Ok(Response::new(v1::ConfigureReply {}))
     }
 
+    async fn stimulate(&self, request: Request<v1::StimulateRequest>) -> Reply<v1::StimulateReply> {
+        let v1::StimulateRequest { touched, picked_up, cliff, on_charger } = request.into_inner();
+        self.order(Order::Stimulate(Stimulus { touched, picked_up, cliff, on_charger })).await?;
+        Ok(Response::new(v1::StimulateReply {}))
+    }
+
     async fn list(&self, request: Request<v1::ListRequest>) -> Reply<v1::ListReply> {
         let library = self.stores.library.clone();
         aside(move || list::page(&library, &request.into_inner())).await.map(Response::new)
     }
 
     async fn get_status(&self, _: Request<v1::StatusRequest>) -> Reply<v1::Status> {
-        let address = self.driver_address.clone();
+        let address = self.driver.address();
         let mut status = self.remote.ask(|conductor| wire::status(conductor, address)).await?;
         let library = &self.stores.library;
         let errors =

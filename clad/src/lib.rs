@@ -6,6 +6,7 @@
 
 mod datagram;
 mod listener;
+mod order;
 mod pictures;
 mod quic;
 mod sender;
@@ -18,6 +19,7 @@ use std::net::SocketAddr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use listener::{Incoming, Listener, Peer, Timing};
+pub use order::{Answer, Order, Stimulus};
 pub use pictures::PictureLoader;
 pub use sender::{Link, LinkEvent};
 

@@ -13,7 +13,7 @@ use crate::datagram::Joiner;
 use crate::quic::{self, Ended, Ending, GREETING_TIME};
 use crate::stream::{self, MAX_CONTROL, MAX_PICTURE, Outbox};
 use crate::wire::{MAX_PICTURE_IDS, Message};
-use crate::{LinkError, VERSION, lock};
+use crate::{LinkError, Order, VERSION, lock};
 
 /// Connections at any stage: the sender's, and those on their way to being refused.
 const MAX_CONNECTIONS: usize = 16;
@@ -54,6 +54,8 @@ pub enum Incoming {
     Offer(Vec<PictureId>),
     /// A picture that was asked for, as an unchecked PNG file.
     Picture(PictureId, Vec<u8>),
+    /// An order, and the id to give [`Peer::answer`].
+    Order(u64, Order),
     /// The sender has gone.
     Disconnected,
 }
@@ -83,6 +85,11 @@ impl Peer {
             self.outbox.datagram(&Message::State { sequence: self.reports, state });
         }
         self.reports += 1;
+    }
+
+    /// Says that an order was carried out, or why not.
+    pub fn answer(&self, id: u64, answer: Result<(), String>) {
+        self.outbox.control(Message::Answer { id, answer });
     }
 
     /// Asks for pictures. Urgent ones are sent before any that are still waiting.
@@ -244,6 +251,7 @@ impl<T: From<Incoming> + Send + 'static> Door<T> {
             let incoming = match stream::read(stream, MAX_CONTROL).await? {
                 Message::Events { due, names } => Incoming::Events { due, names },
                 Message::Halt { sent } => Incoming::Halt { sent },
+                Message::Order { id, order } => Incoming::Order(id, order),
                 Message::Offer(pictures) if pictures.is_empty() => continue,
                 Message::Offer(pictures) => Incoming::Offer(pictures),
                 _ => return Err(Ending::broken("unexpected message on the control stream")),

@@ -17,12 +17,12 @@ pub type PictureLoader = Arc<dyn Fn(PictureId) -> Option<Vec<u8>> + Send + Sync>
 
 /// The pictures that the driver has asked for.
 #[derive(Default)]
-pub(crate) struct Orders {
+pub(crate) struct Wanted {
     waiting: Mutex<VecDeque<PictureId>>,
     added: Notify,
 }
 
-impl Orders {
+impl Wanted {
     /// Urgent ones go first. What does not fit is dropped; the driver asks again when it needs it.
     pub(crate) fn add(&self, pictures: Vec<PictureId>, urgent: bool) {
         let mut waiting = lock(&self.waiting);

@@ -10,7 +10,8 @@ use quinn::{Connection, Endpoint, RecvStream, SendStream};
 use tokio::task::AbortHandle;
 
 use crate::datagram::Joiner;
-use crate::pictures::{Orders, PictureLoader};
+use crate::order::{Answer, Order, Unanswered};
+use crate::pictures::{PictureLoader, Wanted};
 use crate::quic::{self, Ended, Ending, GREETING_TIME};
 use crate::stream::{self, MAX_CONTROL, Outbox};
 use crate::wire::{MAX_EVENTS, MAX_PICTURE_IDS, Message};
@@ -57,6 +58,7 @@ struct Shared {
     outbox: Option<Outbox>,
     /// The latest prefetch, which a driver that turns up in mid-clip is offered too.
     offered: Vec<PictureId>,
+    unanswered: Unanswered,
 }
 
 impl Link {
@@ -113,6 +115,16 @@ impl Link {
             outbox.datagram(&halt);
             outbox.control(halt);
         }
+    }
+
+    /// Sends an order. It is never repeated to a later driver.
+    pub fn order(&self, order: Order) -> Answer {
+        let (reply, answer) = tokio::sync::oneshot::channel();
+        let Shared { outbox, unanswered, .. } = &mut *lock(&self.0.shared);
+        if let Some(outbox) = outbox {
+            outbox.control(Message::Order { id: unanswered.add(reply), order });
+        }
+        answer
     }
 
     /// Tells the driver, which stops the robot at once, and ends the link for every clone.
@@ -201,15 +213,26 @@ impl Dialler {
         (self.on_event)(LinkEvent::Connected { rig, backend });
         (self.on_event)(LinkEvent::State(state));
 
-        let orders = Orders::default();
+        let wanted = Wanted::default();
         let Err(ending) = tokio::select! {
             ended = writer => ended,
             ended = self.read_states(connection, joints) => ended,
-            ended = read_control(&mut receive, &orders) => ended,
-            ended = orders.serve(connection, &self.pictures) => ended,
+            ended = self.read_control(&mut receive, &wanted) => ended,
+            ended = wanted.serve(connection, &self.pictures) => ended,
         };
-        lock(&self.shared).outbox = None;
+        let mut shared = lock(&self.shared);
+        (shared.outbox, shared.unanswered) = (None, Unanswered::default());
         ending
+    }
+
+    async fn read_control(&self, stream: &mut RecvStream, wanted: &Wanted) -> Ended {
+        loop {
+            match stream::read(stream, MAX_CONTROL).await? {
+                Message::Want { pictures, urgent } => wanted.add(pictures, urgent),
+                Message::Answer { id, answer } => lock(&self.shared).unanswered.answer(id, answer),
+                _ => return Err(Ending::broken("unexpected message on the control stream")),
+            }
+        }
     }
 
     async fn read_states(&self, connection: &Connection, joints: usize) -> Ended {
@@ -245,13 +268,4 @@ async fn greet(connection: &Connection) -> Result<Greeted, Ending> {
         return Err(unusable("its pose has another number of joints".into()));
     }
     Ok(Greeted { control: (send, receive), rig, backend: quic::printable(&backend), state })
-}
-
-async fn read_control(stream: &mut RecvStream, orders: &Orders) -> Ended {
-    loop {
-        match stream::read(stream, MAX_CONTROL).await? {
-            Message::Want { pictures, urgent } => orders.add(pictures, urgent),
-            _ => return Err(Ending::broken("unexpected message on the control stream")),
-        }
-    }
 }

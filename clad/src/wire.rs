@@ -14,6 +14,8 @@ use std::time::Duration;
 use bunraku_core::{Frame, Name, RobotState};
 use bunraku_face::PictureId;
 
+use crate::Order;
+
 /// The longest clip or event name that travels, in bytes. A longer one is cut short.
 pub(crate) const MAX_NAME: usize = 256;
 /// The most events in one message; a frame with more takes several.
@@ -34,6 +36,8 @@ pub(crate) enum Message {
     Offer(Vec<PictureId>),
     Want { pictures: Vec<PictureId>, urgent: bool },
     Picture { id: PictureId, png: Vec<u8> },
+    Order { id: u64, order: Order },
+    Answer { id: u64, answer: Result<(), String> },
 }
 
 /// A piece of a message that is too large for one datagram.

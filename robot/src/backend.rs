@@ -4,6 +4,7 @@ pub(crate) mod sim;
 
 use std::time::Duration;
 
+use bunraku_clad::Stimulus;
 use bunraku_core::{JointTarget, Rgb, Rig, RobotState};
 use bunraku_face::Image;
 
@@ -28,6 +29,11 @@ pub trait Backend: Send {
 
     /// The robot as it is now. The driver fills in [`RobotState::at`].
     fn measure(&mut self, now: Duration) -> RobotState;
+
+    /// Pretends to sense something, and says whether it can. Only a simulator does.
+    fn stimulate(&mut self, _stimulus: Stimulus) -> bool {
+        false
+    }
 }
 
 /// A back end that can be asked for by name.

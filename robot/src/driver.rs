@@ -9,7 +9,7 @@ mod screen;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use bunraku_clad::Timing;
+use bunraku_clad::{Order, Timing};
 use bunraku_core::{Drive, Frame, JointTarget, Name, Rgb, Rig, RobotState, Samples};
 use bunraku_face::PictureId;
 
@@ -174,6 +174,17 @@ impl<B: Backend + ?Sized> Driver<B> {
         if in_force && self.treads_until.is_some() {
             self.stop(now, Stop::Halt, Vec::new());
         }
+    }
+
+    /// Carries out an order, or says why not.
+    pub fn order(&mut self, now: Duration, order: Order) -> Result<(), String> {
+        self.now = now;
+        match order {
+            Order::Stimulate(stimulus) if self.backend.stimulate(stimulus) => {}
+            Order::Stimulate(_) => return Err("only a simulated robot takes stimuli".into()),
+        }
+        self.report(now, FRAME);
+        Ok(())
     }
 
     /// Asks for those of these pictures that are not cached.

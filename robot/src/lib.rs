@@ -17,7 +17,7 @@ use std::path::PathBuf;
 pub use backend::sim::Sim;
 pub use backend::{BACKENDS, Backend, BackendInfo};
 use bunraku_clad::LinkError;
-pub use bunraku_clad::Timing;
+pub use bunraku_clad::{Order, Stimulus, Timing};
 use bunraku_core::RigError;
 pub use driver::{Applied, Driver, Output, Stop};
 pub use process::{Config, Robot};

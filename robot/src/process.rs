@@ -156,6 +156,13 @@ impl Service {
             Incoming::Halt { sent } => self.step(|driver, now| driver.halt(now, sent)),
             Incoming::Offer(pictures) => self.step(|driver, _| driver.offer(pictures)),
             Incoming::Picture(id, png) => self.driver.receive_picture(id, png),
+            Incoming::Order(id, order) => {
+                let mut answer = Ok(());
+                self.step(|driver, now| answer = driver.order(now, order));
+                if let Some(peer) = &self.peer {
+                    peer.answer(id, answer);
+                }
+            }
             Incoming::Disconnected => {
                 self.peer = None;
                 self.step(Driver::disconnect);

@@ -33,7 +33,10 @@ pub(crate) fn names(names: Vec<String>) -> Vec<Name> {
 /// A wall-clock time that has only just passed means now. One further off is a mistake, such as a
 /// delay given as a date, or milliseconds given as seconds.
 pub(crate) fn instant(unix: f64) -> Result<Instant, Status> {
-    let (now, wall) = (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
+    let (now, wall) = (
+        tokio::time::Instant::now().into_std(),
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
+    );
     let ahead = unix - wall.as_secs_f64();
     if !(-60.0..=86_400.0).contains(&ahead) {
         let now = wall.as_secs();

@@ -55,6 +55,11 @@ impl Message {
             Self::Want { pictures: ids(table.pictures())?, urgent: table.urgent() }
         } else if let Some(table) = message.body_as_picture() {
             Self::Picture { id: PictureId(table.id()), png: table.png().bytes().to_vec() }
+        } else if let Some(table) = message.body_as_order() {
+            Self::Order { id: table.id(), order: order(table)? }
+        } else if let Some(table) = message.body_as_answer() {
+            let refusal = table.refusal().map(crate::quic::printable);
+            Self::Answer { id: table.id(), answer: refusal.map_or(Ok(()), Err) }
         } else if let Some(table) = message.body_as_hello() {
             Self::Hello { version: table.version() }
         } else if let Some(table) = message.body_as_welcome() {
@@ -67,6 +72,16 @@ impl Message {
             return Err(Malformed::Field("body"));
         })
     }
+}
+
+fn order(table: fb::Order) -> Result<crate::Order, Malformed> {
+    let stimulus = table.deed_as_stimulus().ok_or(Malformed::Field("deed"))?;
+    Ok(crate::Order::Stimulate(crate::Stimulus {
+        touched: stimulus.touched(),
+        picked_up: stimulus.picked_up(),
+        cliff: stimulus.cliff(),
+        on_charger: stimulus.on_charger(),
+    }))
 }
 
 fn frame(table: fb::Frame) -> Result<Frame, Malformed> {

@@ -8,6 +8,7 @@ use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, Vector, WIPOffset};
 
 use super::link_generated as fb;
 use super::{MAX_NAME, Message};
+use crate::{Order, Stimulus};
 
 impl Message {
     /// A frame's events are left out: they travel in a message of their own.
@@ -71,6 +72,25 @@ impl Message {
                 let args = fb::PictureArgs { id: id.0, png: Some(b.create_vector(png)) };
                 (fb::Body::Picture, fb::Picture::create(b, &args).as_union_value())
             }
+            Self::Order { id, order } => {
+                let (deed_type, deed) = deed(b, *order);
+                let args = fb::OrderArgs { id: *id, deed_type, deed: Some(deed) };
+                (fb::Body::Order, fb::Order::create(b, &args).as_union_value())
+            }
+            Self::Answer { id, answer } => {
+                let refusal = answer.as_ref().err().map(|refusal| b.create_string(refusal));
+                let args = fb::AnswerArgs { id: *id, refusal };
+                (fb::Body::Answer, fb::Answer::create(b, &args).as_union_value())
+            }
+        }
+    }
+}
+
+fn deed(b: &mut FlatBufferBuilder, order: Order) -> (fb::Deed, WIPOffset<UnionWIPOffset>) {
+    match order {
+        Order::Stimulate(Stimulus { touched, picked_up, cliff, on_charger }) => {
+            let args = fb::StimulusArgs { touched, picked_up, cliff, on_charger };
+            (fb::Deed::Stimulus, fb::Stimulus::create(b, &args).as_union_value())
         }
     }
 }

@@ -4,12 +4,98 @@ extern crate alloc;
 
 
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MIN_BODY: u8 = 0;
+pub const ENUM_MIN_DEED: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_BODY: u8 = 10;
+pub const ENUM_MAX_DEED: u8 = 1;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_BODY: [Body; 11] = [
+pub const ENUM_VALUES_DEED: [Deed; 2] = [
+  Deed::NONE,
+  Deed::Stimulus,
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+#[repr(transparent)]
+pub struct Deed(pub u8);
+#[allow(non_upper_case_globals)]
+impl Deed {
+  pub const NONE: Self = Self(0);
+  pub const Stimulus: Self = Self(1);
+
+  pub const ENUM_MIN: u8 = 0;
+  pub const ENUM_MAX: u8 = 1;
+  pub const ENUM_VALUES: &'static [Self] = &[
+    Self::NONE,
+    Self::Stimulus,
+  ];
+  /// Returns the variant's name or "" if unknown.
+  pub fn variant_name(self) -> Option<&'static str> {
+    match self {
+      Self::NONE => Some("NONE"),
+      Self::Stimulus => Some("Stimulus"),
+      _ => None,
+    }
+  }
+}
+impl ::core::fmt::Debug for Deed {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    if let Some(name) = self.variant_name() {
+      f.write_str(name)
+    } else {
+      f.write_fmt(format_args!("<UNKNOWN {:?}>", self.0))
+    }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for Deed {
+  type Inner = Self;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    let b = unsafe { ::flatbuffers::read_scalar_at::<u8>(buf, loc) };
+    Self(b)
+  }
+}
+
+impl ::flatbuffers::Push for Deed {
+    type Output = Deed;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        unsafe { ::flatbuffers::emplace_scalar::<u8>(dst, self.0) };
+    }
+}
+
+impl ::flatbuffers::EndianScalar for Deed {
+  type Scalar = u8;
+  #[inline]
+  fn to_little_endian(self) -> u8 {
+    self.0.to_le()
+  }
+  #[inline]
+  #[allow(clippy::wrong_self_convention)]
+  fn from_little_endian(v: u8) -> Self {
+    let b = u8::from_le(v);
+    Self(b)
+  }
+}
+
+impl<'a> ::flatbuffers::Verifiable for Deed {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    u8::run_verifier(v, pos)
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for Deed {}
+pub struct DeedUnionTableOffset {}
+
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MIN_BODY: u8 = 0;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MAX_BODY: u8 = 12;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+#[allow(non_camel_case_types)]
+pub const ENUM_VALUES_BODY: [Body; 13] = [
   Body::NONE,
   Body::Hello,
   Body::Welcome,
@@ -21,6 +107,8 @@ pub const ENUM_VALUES_BODY: [Body; 11] = [
   Body::Offer,
   Body::Want,
   Body::Picture,
+  Body::Order,
+  Body::Answer,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -39,9 +127,11 @@ impl Body {
   pub const Offer: Self = Self(8);
   pub const Want: Self = Self(9);
   pub const Picture: Self = Self(10);
+  pub const Order: Self = Self(11);
+  pub const Answer: Self = Self(12);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 10;
+  pub const ENUM_MAX: u8 = 12;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Hello,
@@ -54,6 +144,8 @@ impl Body {
     Self::Offer,
     Self::Want,
     Self::Picture,
+    Self::Order,
+    Self::Answer,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -69,6 +161,8 @@ impl Body {
       Self::Offer => Some("Offer"),
       Self::Want => Some("Want"),
       Self::Picture => Some("Picture"),
+      Self::Order => Some("Order"),
+      Self::Answer => Some("Answer"),
       _ => None,
     }
   }
@@ -2238,6 +2332,427 @@ impl ::core::fmt::Debug for Picture<'_> {
       ds.finish()
   }
 }
+pub enum StimulusOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Stimulus<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Stimulus<'a> {
+  type Inner = Stimulus<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Stimulus<'a> {
+  pub const VT_TOUCHED: ::flatbuffers::VOffsetT = 4;
+  pub const VT_PICKED_UP: ::flatbuffers::VOffsetT = 6;
+  pub const VT_CLIFF: ::flatbuffers::VOffsetT = 8;
+  pub const VT_ON_CHARGER: ::flatbuffers::VOffsetT = 10;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Stimulus { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args StimulusArgs
+  ) -> ::flatbuffers::WIPOffset<Stimulus<'bldr>> {
+    let mut builder = StimulusBuilder::new(_fbb);
+    if let Some(x) = args.on_charger { builder.add_on_charger(x); }
+    if let Some(x) = args.cliff { builder.add_cliff(x); }
+    if let Some(x) = args.picked_up { builder.add_picked_up(x); }
+    if let Some(x) = args.touched { builder.add_touched(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn touched(&self) -> Option<bool> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Stimulus::VT_TOUCHED, None)}
+  }
+  #[inline]
+  pub fn picked_up(&self) -> Option<bool> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Stimulus::VT_PICKED_UP, None)}
+  }
+  #[inline]
+  pub fn cliff(&self) -> Option<bool> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Stimulus::VT_CLIFF, None)}
+  }
+  #[inline]
+  pub fn on_charger(&self) -> Option<bool> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Stimulus::VT_ON_CHARGER, None)}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Stimulus<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<bool>("touched", Self::VT_TOUCHED, false)?
+     .visit_field::<bool>("picked_up", Self::VT_PICKED_UP, false)?
+     .visit_field::<bool>("cliff", Self::VT_CLIFF, false)?
+     .visit_field::<bool>("on_charger", Self::VT_ON_CHARGER, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct StimulusArgs {
+    pub touched: Option<bool>,
+    pub picked_up: Option<bool>,
+    pub cliff: Option<bool>,
+    pub on_charger: Option<bool>,
+}
+impl<'a> Default for StimulusArgs {
+  #[inline]
+  fn default() -> Self {
+    StimulusArgs {
+      touched: None,
+      picked_up: None,
+      cliff: None,
+      on_charger: None,
+    }
+  }
+}
+
+pub struct StimulusBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> StimulusBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_touched(&mut self, touched: bool) {
+    self.fbb_.push_slot_always::<bool>(Stimulus::VT_TOUCHED, touched);
+  }
+  #[inline]
+  pub fn add_picked_up(&mut self, picked_up: bool) {
+    self.fbb_.push_slot_always::<bool>(Stimulus::VT_PICKED_UP, picked_up);
+  }
+  #[inline]
+  pub fn add_cliff(&mut self, cliff: bool) {
+    self.fbb_.push_slot_always::<bool>(Stimulus::VT_CLIFF, cliff);
+  }
+  #[inline]
+  pub fn add_on_charger(&mut self, on_charger: bool) {
+    self.fbb_.push_slot_always::<bool>(Stimulus::VT_ON_CHARGER, on_charger);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> StimulusBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    StimulusBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Stimulus<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Stimulus<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Stimulus");
+      ds.field("touched", &self.touched());
+      ds.field("picked_up", &self.picked_up());
+      ds.field("cliff", &self.cliff());
+      ds.field("on_charger", &self.on_charger());
+      ds.finish()
+  }
+}
+pub enum OrderOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Order<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Order<'a> {
+  type Inner = Order<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Order<'a> {
+  pub const VT_ID: ::flatbuffers::VOffsetT = 4;
+  pub const VT_DEED_TYPE: ::flatbuffers::VOffsetT = 6;
+  pub const VT_DEED: ::flatbuffers::VOffsetT = 8;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Order { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args OrderArgs
+  ) -> ::flatbuffers::WIPOffset<Order<'bldr>> {
+    let mut builder = OrderBuilder::new(_fbb);
+    builder.add_id(args.id);
+    if let Some(x) = args.deed { builder.add_deed(x); }
+    builder.add_deed_type(args.deed_type);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn id(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Order::VT_ID, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn deed_type(&self) -> Deed {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Deed>(Order::VT_DEED_TYPE, Some(Deed::NONE)).unwrap()}
+  }
+  #[inline]
+  pub fn deed(&self) -> Option<::flatbuffers::Table<'a>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Table<'a>>>(Order::VT_DEED, None)}
+  }
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn deed_as_stimulus(&self) -> Option<Stimulus<'a>> {
+    if self.deed_type() == Deed::Stimulus {
+      self.deed().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Stimulus::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+}
+
+impl ::flatbuffers::Verifiable for Order<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("id", Self::VT_ID, false)?
+     .visit_union::<Deed, _>("deed_type", Self::VT_DEED_TYPE, "deed", Self::VT_DEED, false, |key, v, pos| {
+        match key {
+          Deed::Stimulus => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Stimulus>>("Deed::Stimulus", pos),
+          _ => Ok(()),
+        }
+     })?
+     .finish();
+    Ok(())
+  }
+}
+pub struct OrderArgs {
+    pub id: u64,
+    pub deed_type: Deed,
+    pub deed: Option<::flatbuffers::WIPOffset<::flatbuffers::UnionWIPOffset>>,
+}
+impl<'a> Default for OrderArgs {
+  #[inline]
+  fn default() -> Self {
+    OrderArgs {
+      id: 0,
+      deed_type: Deed::NONE,
+      deed: None,
+    }
+  }
+}
+
+pub struct OrderBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> OrderBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_id(&mut self, id: u64) {
+    self.fbb_.push_slot::<u64>(Order::VT_ID, id, 0);
+  }
+  #[inline]
+  pub fn add_deed_type(&mut self, deed_type: Deed) {
+    self.fbb_.push_slot::<Deed>(Order::VT_DEED_TYPE, deed_type, Deed::NONE);
+  }
+  #[inline]
+  pub fn add_deed(&mut self, deed: ::flatbuffers::WIPOffset<::flatbuffers::UnionWIPOffset>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Order::VT_DEED, deed);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> OrderBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    OrderBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Order<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Order<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Order");
+      ds.field("id", &self.id());
+      ds.field("deed_type", &self.deed_type());
+      match self.deed_type() {
+        Deed::Stimulus => {
+          if let Some(x) = self.deed_as_stimulus() {
+            ds.field("deed", &x)
+          } else {
+            ds.field("deed", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        _ => {
+          let x: Option<()> = None;
+          ds.field("deed", &x)
+        },
+      };
+      ds.finish()
+  }
+}
+pub enum AnswerOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Answer<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Answer<'a> {
+  type Inner = Answer<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Answer<'a> {
+  pub const VT_ID: ::flatbuffers::VOffsetT = 4;
+  pub const VT_REFUSAL: ::flatbuffers::VOffsetT = 6;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Answer { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args AnswerArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Answer<'bldr>> {
+    let mut builder = AnswerBuilder::new(_fbb);
+    builder.add_id(args.id);
+    if let Some(x) = args.refusal { builder.add_refusal(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn id(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Answer::VT_ID, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn refusal(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Answer::VT_REFUSAL, None)}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Answer<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("id", Self::VT_ID, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("refusal", Self::VT_REFUSAL, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct AnswerArgs<'a> {
+    pub id: u64,
+    pub refusal: Option<::flatbuffers::WIPOffset<&'a str>>,
+}
+impl<'a> Default for AnswerArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    AnswerArgs {
+      id: 0,
+      refusal: None,
+    }
+  }
+}
+
+pub struct AnswerBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> AnswerBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_id(&mut self, id: u64) {
+    self.fbb_.push_slot::<u64>(Answer::VT_ID, id, 0);
+  }
+  #[inline]
+  pub fn add_refusal(&mut self, refusal: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Answer::VT_REFUSAL, refusal);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> AnswerBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    AnswerBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Answer<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Answer<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Answer");
+      ds.field("id", &self.id());
+      ds.field("refusal", &self.refusal());
+      ds.finish()
+  }
+}
 pub enum MessageOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -2437,6 +2952,36 @@ impl<'a> Message<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn body_as_order(&self) -> Option<Order<'a>> {
+    if self.body_type() == Body::Order {
+      self.body().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Order::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn body_as_answer(&self) -> Option<Answer<'a>> {
+    if self.body_type() == Body::Answer {
+      self.body().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Answer::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for Message<'_> {
@@ -2457,6 +3002,8 @@ impl ::flatbuffers::Verifiable for Message<'_> {
           Body::Offer => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Offer>>("Body::Offer", pos),
           Body::Want => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Want>>("Body::Want", pos),
           Body::Picture => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Picture>>("Body::Picture", pos),
+          Body::Order => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Order>>("Body::Order", pos),
+          Body::Answer => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Answer>>("Body::Answer", pos),
           _ => Ok(()),
         }
      })?
@@ -2576,6 +3123,20 @@ impl ::core::fmt::Debug for Message<'_> {
         },
         Body::Picture => {
           if let Some(x) = self.body_as_picture() {
+            ds.field("body", &x)
+          } else {
+            ds.field("body", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        Body::Order => {
+          if let Some(x) = self.body_as_order() {
+            ds.field("body", &x)
+          } else {
+            ds.field("body", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        Body::Answer => {
+          if let Some(x) = self.body_as_answer() {
             ds.field("body", &x)
           } else {
             ds.field("body", &"InvalidFlatbuffer: Union discriminant does not match value.")

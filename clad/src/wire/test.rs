@@ -70,6 +70,15 @@ fn every_kind() -> Vec<Message> {
         Message::State { sequence: 5, state: RobotState { touched: true, ..<_>::default() } },
         Message::Events { due: Duration::from_secs(1), names: vec!["A".into(), "é".into()] },
         Message::Halt { sent: Duration::from_secs(2) },
+        Message::Order {
+            id: 3,
+            order: crate::Order::Stimulate(crate::Stimulus {
+                cliff: Some(false),
+                ..Default::default()
+            }),
+        },
+        Message::Answer { id: 3, answer: Ok(()) },
+        Message::Answer { id: 4, answer: Err("no".into()) },
         Message::Offer(vec![PictureId(1), PictureId(2)]),
         Message::Want { pictures: vec![PictureId(3)], urgent: true },
         Message::Picture { id: PictureId(4), png: vec![1, 2, 3] },

@@ -96,7 +96,6 @@ pub struct SetArgs {
     common: Common,
 }
 
-/// Checked here, so that one bad value leaves the others unset too.
 pub async fn set(SetArgs { mood, hue, saturation, common }: SetArgs) -> anyhow::Result<()> {
     let robot = common.connect().await?;
     if let Some(mood) = mood {

@@ -3,6 +3,7 @@
 use std::f64::consts::{PI, TAU};
 use std::time::Duration;
 
+use bunraku_clad::Stimulus;
 use bunraku_core::{JointTarget, Odometry, Rgb, Rig, RobotState};
 use bunraku_face::Image;
 
@@ -27,6 +28,8 @@ pub struct Sim {
     set_off: (Place, Duration),
     lights: Vec<Rgb>,
     screen: Option<Image>,
+    /// The part of its state that stimuli set.
+    senses: RobotState,
 }
 
 /// Odometry in double precision, so that hours of small steps add up.
@@ -47,6 +50,7 @@ impl Sim {
             set_off: (Place::default(), Duration::ZERO),
             lights: vec![Rgb::BLACK; rig.lights],
             screen: None,
+            senses: RobotState::default(),
         }
     }
 
@@ -123,7 +127,12 @@ impl Backend for Sim {
             treads: self.treads,
             odometry: self.odometry(now),
             motors_on: true,
-            ..RobotState::default()
+            ..self.senses.clone()
         }
+    }
+
+    fn stimulate(&mut self, stimulus: Stimulus) -> bool {
+        stimulus.apply(&mut self.senses);
+        true
     }
 }

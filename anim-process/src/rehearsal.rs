@@ -1,0 +1,147 @@
+//! The animation process inside the caller's tokio runtime, with no thread, socket or sound.
+//!
+//! It keeps time by tokio's clock, so under a paused one a minute of behaviour takes a moment.
+
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use bunraku_audio::{Clock, Command, Reading};
+use bunraku_clad::{Answer, LinkEvent, Order};
+use bunraku_core::{Frame, Rig, RobotState, Settings, Streamer};
+use bunraku_face::PictureId;
+use bunraku_formats::Library;
+use hyper_util::rt::TokioIo;
+use tokio::io::DuplexStream;
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinSet;
+use tokio_stream::StreamExt;
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::transport::{Channel, Endpoint};
+
+use crate::conductor::{Conductor, Outputs};
+use crate::lock;
+use crate::server::router;
+use crate::service::{DriverLine, Service, Stores};
+use crate::thread::{Job, Remote};
+
+/// Stands in for the robot driver. Times count from the rehearsal's start.
+pub trait Understudy: Send + 'static {
+    /// Takes a frame, to be applied at `due`.
+    fn frame(&mut self, now: Duration, frame: &Frame, due: Duration);
+    /// Stops the treads, also in the frames that it holds.
+    fn halt(&mut self, now: Duration);
+    /// Carries out an order, or says why not.
+    fn order(&mut self, now: Duration, order: Order) -> Result<(), String>;
+    /// Does what is due, and gives its newest report if it has made one since the last call.
+    fn report(&mut self, now: Duration) -> Option<RobotState>;
+}
+
+/// A running rehearsal. Dropping it ends it, as if the process had died.
+#[derive(Debug)]
+pub struct Rehearsal {
+    connections: mpsc::UnboundedSender<DuplexStream>,
+    _tasks: JoinSet<()>,
+}
+
+#[derive(Clone)]
+struct Wings {
+    epoch: tokio::time::Instant,
+    robot: Arc<Mutex<dyn Understudy>>,
+}
+
+struct Silent {
+    wings: Wings,
+    clock: Clock,
+}
+
+impl Rehearsal {
+    /// Starts it, with `robot` already connected.
+    pub async fn start(library: Library, rig: Rig, seed: u64, robot: impl Understudy) -> Self {
+        let wings =
+            Wings { epoch: tokio::time::Instant::now(), robot: Arc::new(Mutex::new(robot)) };
+        let stores = Arc::new(Stores::new(library));
+        let catalog = stores.library.catalog().clone();
+        let settings =
+            Settings { keep_alive: true, live: true, ..Settings::offline(rig.clone(), seed) };
+        let outputs =
+            Box::new(Silent { wings: wings.clone(), clock: Clock::new(wings.epoch.into_std()) });
+        let mut conductor = Conductor::new(
+            Streamer::new(settings, catalog.clone()),
+            catalog,
+            Default::default(),
+            outputs,
+        );
+        conductor.on_link(LinkEvent::Connected { rig, backend: "sim".into() });
+
+        let (remote, queue) = Remote::new();
+        let service =
+            Service::new(stores, remote, conductor.feeds.clone(), Box::new(wings.clone()));
+        let (connections, incoming) = mpsc::unbounded_channel();
+        let incoming = UnboundedReceiverStream::new(incoming).map(Ok::<_, Infallible>);
+        let serving = router(service).await.serve_with_incoming(incoming);
+        let mut tasks = JoinSet::new();
+        tasks.spawn(conduct(conductor, queue, wings));
+        tasks.spawn(async move { drop(serving.await) });
+        Self { connections, _tasks: tasks }
+    }
+
+    /// A new connection to its gRPC service.
+    pub fn channel(&self) -> Channel {
+        let connections = self.connections.clone();
+        let connect = tower::service_fn(move |_| {
+            let (ours, theirs) = tokio::io::duplex(1 << 20);
+            let sent = connections
+                .send(theirs)
+                .map_err(|_| std::io::Error::other("the rehearsal is over"));
+            async { sent.map(|()| TokioIo::new(ours)) }
+        });
+        Endpoint::from_static("http://rehearsal").connect_with_connector_lazy(connect)
+    }
+}
+
+async fn conduct(mut conductor: Conductor, mut queue: mpsc::UnboundedReceiver<Job>, wings: Wings) {
+    loop {
+        let report = lock(&wings.robot).report(wings.epoch.elapsed());
+        if let Some(state) = report {
+            conductor.on_link(LinkEvent::State(state));
+        }
+        let wake = conductor.tick();
+        match tokio::time::timeout_at(wake.into(), queue.recv()).await {
+            Ok(Some(Job::Run(job))) => job(&mut conductor),
+            Ok(Some(Job::Close) | None) => return,
+            Err(_) => {}
+        }
+    }
+}
+
+impl Outputs for Silent {
+    fn read(&mut self) -> Reading {
+        self.clock.read(tokio::time::Instant::now().into_std())
+    }
+
+    fn sound(&mut self, _: Command) {}
+
+    fn frame(&mut self, frame: &Frame, due: Instant) {
+        let Wings { epoch, robot } = &self.wings;
+        lock(robot).frame(epoch.elapsed(), frame, due.saturating_duration_since(epoch.into_std()));
+    }
+
+    fn prefetch(&mut self, _: Vec<PictureId>) {}
+
+    fn halt(&mut self) {
+        lock(&self.wings.robot).halt(self.wings.epoch.elapsed());
+    }
+}
+
+impl DriverLine for Wings {
+    fn address(&self) -> String {
+        "in this process".into()
+    }
+
+    fn order(&self, order: Order) -> Answer {
+        let (reply, answer) = oneshot::channel();
+        let _ = reply.send(lock(&self.robot).order(self.epoch.elapsed(), order));
+        answer
+    }
+}

@@ -1,0 +1,67 @@
+//! What a sender can ask of the driver besides frames. Each order is answered.
+
+use std::collections::BTreeMap;
+
+use bunraku_core::RobotState;
+use tokio::sync::oneshot;
+
+/// The most orders that may await their answers.
+const MAX_UNANSWERED: usize = 256;
+
+/// Something for the driver to do at once.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    /// Pretend that the world has done this to the robot. Only a simulator will.
+    Stimulate(Stimulus),
+}
+
+/// Changes to what a simulated robot senses. Each lasts until it is changed again.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Stimulus {
+    /// Whether a hand is on it.
+    pub touched: Option<bool>,
+    /// Whether it is off the ground.
+    pub picked_up: Option<bool>,
+    /// Whether there is an edge in front of it.
+    pub cliff: Option<bool>,
+    /// Whether it is on its charger.
+    pub on_charger: Option<bool>,
+}
+
+impl Stimulus {
+    /// Makes the changes.
+    pub fn apply(self, state: &mut RobotState) {
+        state.touched = self.touched.unwrap_or(state.touched);
+        state.picked_up = self.picked_up.unwrap_or(state.picked_up);
+        state.cliff = self.cliff.unwrap_or(state.cliff);
+        state.on_charger = self.on_charger.unwrap_or(state.on_charger);
+    }
+}
+
+/// That an order was carried out, or why it was refused. The channel closes with neither if there is
+/// no driver, or the link ends first.
+pub type Answer = oneshot::Receiver<Result<(), String>>;
+
+/// The orders of one connection that await their answers.
+#[derive(Default)]
+pub(crate) struct Unanswered {
+    last_id: u64,
+    waiting: BTreeMap<u64, oneshot::Sender<Result<(), String>>>,
+}
+
+impl Unanswered {
+    pub fn add(&mut self, answer: oneshot::Sender<Result<(), String>>) -> u64 {
+        if self.waiting.len() == MAX_UNANSWERED {
+            self.waiting.pop_first();
+        }
+        self.last_id += 1;
+        self.waiting.insert(self.last_id, answer);
+        self.last_id
+    }
+
+    pub fn answer(&mut self, id: u64, answer: Result<(), String>) {
+        if let Some(waiting) = self.waiting.remove(&id) {
+            let _ = waiting.send(answer);
+        }
+    }
+}
