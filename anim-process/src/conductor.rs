@@ -32,6 +32,9 @@ use crate::sounds::SoundSet;
 /// machine, with a little to spare for the scheduler.
 const LINK_LEAD: Samples = Samples::from_millis(5);
 
+/// A driver that has not reported for this long counts as absent, though its link takes longer to end.
+const DRIVER_SILENCE: Samples = Samples::from_millis(300);
+
 /// A start by the wall clock is placed on the sample clock again this shortly before it is
 /// computed, since the two drift apart.
 const FINAL_AIM: Samples = Samples::from_millis(100);
@@ -71,6 +74,8 @@ pub(crate) struct Conductor {
     catalog: Arc<Catalog>,
     rig: Arc<Rig>,
     outputs: Box<dyn Outputs>,
+    /// When the driver last reported, in the streamer's time.
+    reported_at: Option<Samples>,
     /// For keep-alive, which has no call.
     own_sounds: SoundSet,
     calls: BTreeMap<RequestId, Call>,
@@ -109,6 +114,7 @@ impl Conductor {
             catalog,
             rig,
             outputs,
+            reported_at: None,
             own_sounds,
             calls: BTreeMap::new(),
             reports: Vec::new(),
@@ -127,6 +133,8 @@ impl Conductor {
         if missed > 0 {
             self.streamer.skip(missed as u64);
             self.counts.skipped += missed as u64;
+            // The driver is not to blame for reports that nobody was there to read.
+            self.reported_at = self.reported_at.map(|_| self.streamer.now());
         }
         while self.streamer.now() <= reading.heard + lead(&reading) {
             self.compute(&reading);
@@ -206,6 +214,7 @@ impl Conductor {
                 Input::DriverLost
             }
             LinkEvent::State(state) => {
+                self.reported_at = Some(self.streamer.now());
                 if self.feeds.robot.receiver_count() > 0 {
                     let _ = self.feeds.robot.send(Arc::new((self.rig.clone(), state.clone())));
                 }
@@ -227,6 +236,9 @@ impl Conductor {
             if let Some(instant) = call.baggage.start_at.take_if(|instant| *instant < soon) {
                 let _ = self.streamer.handle(Input::Reschedule(id, sample_at(reading, instant)));
             }
+        }
+        if self.reported_at.take_if(|at| *at + DRIVER_SILENCE < self.streamer.now()).is_some() {
+            let _ = self.streamer.handle(Input::DriverLost);
         }
         let frame = self.streamer.step();
         self.outputs.frame(frame, reading.instant_of(frame.start));

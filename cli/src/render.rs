@@ -76,6 +76,9 @@ fn render(args: Args, stop: &AtomicBool) -> anyhow::Result<()> {
     let rig = assets::rig(&args.rig)?;
     let programme = Programme::load(&args.assets.roots()?, &args.items)?;
     programme.problems().iter().for_each(|problem| tracing::warn!("{problem}"));
+    if !programme.problems().is_empty() && args.assets.roots()?.len() == 1 {
+        tracing::info!("sounds and sprites beside a clip's file are found with --assets FOLDER");
+    }
 
     let colour = Colour { hue: args.hue, saturation: args.saturation };
     let options =

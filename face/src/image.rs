@@ -41,12 +41,19 @@ impl Image {
         let mut encoder = png::Encoder::new(&mut file, self.width.into(), self.height.into());
         encoder.set_color(png::ColorType::Rgb);
         encoder.set_compression(png::Compression::Fast);
-        let written = encoder.write_header().and_then(|mut writer| {
+        let signed = encoder.add_text_chunk("Software".into(), "Bunraku".into());
+        let written = signed.and_then(|()| encoder.write_header()).and_then(|mut writer| {
             writer.write_image_data(&self.to_rgb8())?;
             writer.finish()
         });
         written.expect("an image is never empty, and writing to memory cannot fail");
         file
+    }
+
+    /// Whether the first 64 bytes of a file are those of one from [`to_png`](Self::to_png).
+    pub fn is_own_png(start: &[u8]) -> bool {
+        const SIGNATURE: &[u8] = b"tEXtSoftware\0Bunraku";
+        start.windows(SIGNATURE.len()).any(|window| window == SIGNATURE)
     }
 
     pub(crate) fn row(&mut self, y: usize) -> &mut [u16] {

@@ -35,7 +35,8 @@ impl Picture {
     /// The most pixels along either side.
     pub const MAX_SIDE: u16 = 2048;
 
-    /// Decodes a PNG of any colour type, depth and interlacing. Alpha is discarded.
+    /// Decodes a PNG of any colour type, depth and interlacing. Alpha darkens toward black, which is
+    /// what is transparent on a face.
     pub fn from_png(file: &[u8]) -> Result<Self, PictureError> {
         let unreadable = |error: png::DecodingError| PictureError::Unreadable(error.to_string());
         let mut decoder = png::Decoder::new(Cursor::new(file));
@@ -52,10 +53,7 @@ impl Picture {
         let frame = reader.next_frame(&mut samples).map_err(unreadable)?;
 
         let pixels = samples[..frame.buffer_size()].chunks_exact(frame.color_type.samples());
-        let (colours, greys) = pixels
-            .map(|pixel| pixel.first_chunk().copied().unwrap_or([pixel[0]; 3]))
-            .map(|rgb| (narrow(rgb), grey(rgb)))
-            .unzip();
+        let (colours, greys) = pixels.map(over_black).map(|rgb| (narrow(rgb), grey(rgb))).unzip();
         Ok(Self { width: frame.width as u16, height: frame.height as u16, colours, greys })
     }
 
@@ -85,4 +83,15 @@ impl Picture {
 fn grey(rgb: [u8; 3]) -> u8 {
     let [red, green, blue] = rgb.map(u32::from);
     (77 * red + 150 * green + 29 * blue).div_ceil(256) as u8
+}
+
+/// Grey or RGB, with or without alpha, to RGB.
+fn over_black(pixel: &[u8]) -> [u8; 3] {
+    let rgb = pixel.first_chunk().copied().unwrap_or([pixel[0]; 3]);
+    match *pixel {
+        [_, alpha] | [_, _, _, alpha] => {
+            rgb.map(|value| (u16::from(value) * u16::from(alpha) / 255) as u8)
+        }
+        _ => rgb,
+    }
 }

@@ -13,8 +13,8 @@ fn encode(size: [u32; 2], colour: ColorType, depth: BitDepth, data: &[u8]) -> Ve
     encoder.set_color(colour);
     encoder.set_depth(depth);
     if colour == ColorType::Indexed {
-        encoder.set_palette(&[0, 0, 0, 255, 255, 255][..]);
-        encoder.set_trns(&[255, 0][..]);
+        encoder.set_palette(&[90, 90, 90, 255, 255, 255][..]);
+        encoder.set_trns(&[0, 255][..]);
     }
     encoder.write_header().unwrap().write_image_data(data).unwrap();
     file
@@ -49,17 +49,17 @@ fn lit(image: &Image) -> Vec<(usize, usize, u16)> {
 }
 
 #[test]
-fn every_kind_of_png_gives_the_same_picture_whatever_its_alpha() {
+fn every_kind_of_png_gives_the_same_picture_with_clear_pixels_black() {
     let expected = picture([2, 1], &[[255; 3], [0; 3]]);
     let kinds: [(ColorType, BitDepth, &[u8]); 8] = [
         (ColorType::Grayscale, BitDepth::One, &[0b1000_0000]),
         (ColorType::Grayscale, BitDepth::Four, &[0xf0]),
         (ColorType::Grayscale, BitDepth::Sixteen, &[255, 255, 0, 0]),
-        (ColorType::GrayscaleAlpha, BitDepth::Eight, &[255, 0, 0, 255]),
+        (ColorType::GrayscaleAlpha, BitDepth::Eight, &[255, 255, 255, 0]),
         (ColorType::Indexed, BitDepth::One, &[0b1000_0000]),
         (ColorType::Indexed, BitDepth::Two, &[0b0100_0000]),
         (ColorType::Rgb, BitDepth::Sixteen, &[255, 255, 255, 255, 255, 255, 0, 0, 0, 0, 0, 0]),
-        (ColorType::Rgba, BitDepth::Eight, &[255, 255, 255, 0, 0, 0, 0, 255]),
+        (ColorType::Rgba, BitDepth::Eight, &[255, 255, 255, 255, 255, 255, 255, 0]),
     ];
     for (colour, depth, data) in kinds {
         let decoded = Picture::from_png(&encode([2, 1], colour, depth, data));

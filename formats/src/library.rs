@@ -63,6 +63,15 @@ impl Library {
         &self.problems
     }
 
+    /// The error that may be why nothing has this name: one in a file, or a clip, so named.
+    pub fn error_about(&self, name: &str) -> Option<&Problem> {
+        let quoted = format!("clip {name:?}");
+        self.problems.iter().filter(|problem| problem.severity == Severity::Error).find(|problem| {
+            let stem = std::path::Path::new(&problem.file).file_stem();
+            stem.is_some_and(|stem| stem == name) || problem.message.contains(&quoted)
+        })
+    }
+
     /// Every clip that was read, in file order, including any that a later one replaced.
     pub fn clip_records(&self) -> &[ClipRecord] {
         &self.records

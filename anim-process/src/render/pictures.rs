@@ -109,6 +109,13 @@ impl Writer for Folder {
     /// The rest of an earlier, longer render would pass for part of this one, so it goes.
     fn finish(self: Box<Self>) -> io::Result<()> {
         let later = (self.count..).map(|number| self.target.join(file_name(number)));
-        later.take_while(|path| path.is_file()).try_for_each(fs::remove_file)
+        let is_ours = |path: &PathBuf| {
+            let mut start = [0; 64];
+            let read = |mut file: fs::File| io::Read::read_exact(&mut file, &mut start);
+            path.is_file()
+                && fs::File::open(path).and_then(read).is_ok()
+                && bunraku_face::Image::is_own_png(&start)
+        };
+        later.take_while(is_ours).try_for_each(fs::remove_file)
     }
 }

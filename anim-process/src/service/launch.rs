@@ -130,7 +130,9 @@ impl Service {
                 options: wire::options(options)?,
             };
             let catalog = stores.library.catalog();
-            request.check(catalog, &rig).map_err(|error| wire::request_error(&error, catalog))?;
+            request
+                .check(catalog, &rig)
+                .map_err(|error| wire::request_error(&error, &stores.library))?;
             let pictures = stores.read_ahead(&request.action, &mut baggage);
             Ok((request, baggage, pictures))
         })

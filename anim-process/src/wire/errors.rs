@@ -1,6 +1,7 @@
 //! Refusals, as gRPC statuses.
 
-use bunraku_core::{Catalog, InputError, Name, RequestError, SelectError, WhyError, nearest};
+use bunraku_core::{InputError, Name, RequestError, SelectError, WhyError, nearest};
+use bunraku_formats::Library;
 use tonic::Status;
 
 /// A status travels in a header, and may quote a client's text, which could be of any length.
@@ -31,9 +32,14 @@ pub(crate) fn known<E: TryFrom<i32>>(field: &str, value: i32) -> Result<E, Statu
     E::try_from(value).map_err(|_| invalid(format!("`{field}` has the unknown value {value}")))
 }
 
-pub(crate) fn request_error(error: &RequestError, catalog: &Catalog) -> Status {
-    let message = error.to_string();
+pub(crate) fn request_error(error: &RequestError, library: &Library) -> Status {
+    let (message, catalog) = (error.to_string(), library.catalog());
     match error {
+        RequestError::Select(SelectError::Unknown(name))
+            if let Some(problem) = library.error_about(name) =>
+        {
+            not_found(&format!("{name:?} did not load: {problem}"), Vec::new())
+        }
         RequestError::Select(SelectError::Unknown(name)) => {
             not_found(&message, catalog.nearest(name))
         }

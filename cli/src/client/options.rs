@@ -90,6 +90,9 @@ pub struct Sharing {
     /// Leave it running, and exit as soon as it has started or is waiting its turn
     #[arg(long, help_heading = HEADING)]
     pub detach: bool,
+    /// Also fail if a track that was not masked did not reach the robot, as with no driver
+    #[arg(long)]
+    pub strict: bool,
 }
 
 const HEADING: &str = "Sharing the robot";

@@ -82,6 +82,20 @@ fn a_folder_loses_an_earlier_renders_pictures_and_nothing_else() {
     run(&["render", "yes", "--out", &scratch.path("out/")]).exits(0);
     run(&["render", &short, "--out", &scratch.path("out/")]).exits(0);
     assert_eq!(scratch.list("out"), ["000000.png", "000001.png", "notes.txt"]);
+    scratch.write("out/000002.png", [7; 100]);
+    run(&["render", &short, "--out", &scratch.path("out/")]).exits(0);
+    assert!(scratch.list("out").contains(&"000002.png".into()));
+}
+
+#[test]
+fn a_users_clip_wins_over_a_built_in_trigger_or_group_of_its_name() {
+    let scratch = Scratch::new();
+    for name in ["greet", "yes_group"] {
+        scratch.write(&format!("mine/{name}.json"), clip(name, json!([head(66, 5)])));
+    }
+    let lines = traced(&scratch, &["greet", "yes", "--assets", &scratch.path("mine")]);
+    let clips: Vec<_> = lines.iter().map(|line| line["clip"].as_str().unwrap()).collect();
+    assert_eq!(clips, ["greet", "greet", "yes_group", "yes_group"]);
 }
 
 #[test]

@@ -16,8 +16,10 @@ use crate::{Cue, Problem, Root};
 pub(super) struct Links {
     /// Each group's file.
     pub groups: BTreeMap<Name, String>,
-    /// In file order.
-    pub trigger_maps: Vec<(File, TriggerMap)>,
+    /// In file order, each with its root.
+    pub trigger_maps: Vec<(usize, File, TriggerMap)>,
+    /// The last root that has a clip or a group of each name.
+    pub playables: BTreeMap<Name, usize>,
     /// The sounds that each root's clips call for.
     pub sounds: BTreeMap<usize, BTreeSet<SoundId>>,
     /// The stop events that manifests name, each with its file.
@@ -38,8 +40,12 @@ impl Links {
                 problems.push(Problem::warning(file, message));
             }
         }
-        for (file, map) in self.trigger_maps {
-            add_triggers(catalog, &file, map, problems);
+        // A name means a trigger first, so an earlier root's must give way for a later root to win.
+        catalog.triggers.retain(|name, _| !self.playables.contains_key(name));
+        for (root, file, map) in self.trigger_maps {
+            let is_outdone =
+                |name: &Name| self.playables.get(name).is_some_and(|&later| later > root);
+            add_triggers(catalog, &file, map, is_outdone, problems);
         }
         for (file, id) in self.stops {
             if matches!(bank.cue(id), Cue::Stop(sound) if bank.file(sound).is_none()) {
@@ -66,7 +72,13 @@ fn is_playable(catalog: &Catalog, name: &str) -> bool {
 }
 
 /// The two kinds of map have one shape, so the file's name or its targets must tell them apart.
-fn add_triggers(catalog: &mut Catalog, file: &File, map: TriggerMap, problems: &mut Vec<Problem>) {
+fn add_triggers(
+    catalog: &mut Catalog,
+    file: &File,
+    map: TriggerMap,
+    is_outdone: impl Fn(&Name) -> bool,
+    problems: &mut Vec<Problem>,
+) {
     let is_pattern = |name: &Name| catalog.light_patterns.contains_key(name);
     let for_lights = file.name().to_ascii_lowercase().contains("backpack")
         || (map.values().any(is_pattern) && !map.values().any(|name| is_playable(catalog, name)));
@@ -80,7 +92,11 @@ fn add_triggers(catalog: &mut Catalog, file: &File, map: TriggerMap, problems: &
             format_args!("it names {what} that are not there: {}", some_of(absent)),
         ));
     }
-    if for_lights { &mut catalog.light_triggers } else { &mut catalog.triggers }.extend(map);
+    if for_lights {
+        catalog.light_triggers.extend(map);
+    } else {
+        catalog.triggers.extend(map.into_iter().filter(|(name, _)| !is_outdone(name)));
+    }
 }
 
 /// Reports each cycle that the groups in `files` lead to, and drops the entry that closes it.

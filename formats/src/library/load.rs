@@ -169,6 +169,7 @@ impl Merge<'_> {
             Asset::Clips(clips) => clips.into_iter().for_each(|clip| self.clip(file, clip)),
             Asset::Group(name, group) => {
                 self.claim("group", &name, file);
+                self.links.playables.insert(name.clone(), self.root);
                 self.links.groups.insert(name.clone(), file.to_string());
                 Arc::make_mut(&mut self.loaded.library.catalog).groups.insert(name, group);
             }
@@ -178,7 +179,7 @@ impl Merge<'_> {
                     .light_patterns
                     .insert(name, *pattern);
             }
-            Asset::Triggers(map) => self.links.trigger_maps.push((file.clone(), map)),
+            Asset::Triggers(map) => self.links.trigger_maps.push((self.root, file.clone(), map)),
             Asset::Sounds(mappings) => {
                 for (name, mapping) in mappings {
                     match &mapping {
@@ -196,7 +197,13 @@ impl Merge<'_> {
 
     fn clip(&mut self, file: &File, ReadClip { clip, counts, sound_names }: ReadClip) {
         self.claim("clip", clip.name(), file);
+        self.links.playables.insert(clip.name().clone(), self.root);
         let library = &mut self.loaded.library;
+        // A name means a group before a clip, so an earlier root's must give way.
+        if !self.owners.contains_key(&("group", clip.name().clone())) {
+            Arc::make_mut(&mut library.catalog).groups.remove(clip.name());
+            self.links.groups.remove(clip.name());
+        }
         sound_names.iter().for_each(|name| library.bank.note_name(name));
         let choices = clip.tracks().audio.iter().flat_map(|key| key.draws.iter().flatten());
         let called_for: &mut BTreeSet<SoundId> = self.links.sounds.entry(self.root).or_default();
