@@ -87,6 +87,6 @@ impl Sprite {
 
     /// The id of one of its pictures.
     pub fn picture(self, frame: u32) -> PictureId {
-        PictureId(self.first.0 + u64::from(frame))
+        PictureId(self.first.0.wrapping_add(frame.into()))
     }
 }

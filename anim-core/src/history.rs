@@ -2,6 +2,7 @@
 
 mod explanation;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,9 @@ use crate::{Channel, Channels, Limited, Rig, RobotState, Samples};
 
 /// A minute, and a few seconds more for the lead.
 const FRAMES: usize = 1_920;
+
+/// How many different casts are kept at hand, so that a loop which goes round them allocates nothing.
+const RECENT_CASTS: usize = 32;
 
 /// Whether frames can move the robot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,27 +56,30 @@ pub(crate) struct History {
     readings: Vec<Reading>,
     width: usize,
     recorded: usize,
-    cast: Arc<[Standing]>,
+    /// The present one first.
+    casts: VecDeque<Arc<[Standing]>>,
 }
 
 impl History {
     pub fn new(rig: &Rig) -> Self {
         let width = rig.joints.len() + 2;
         let (moments, readings) = (Vec::with_capacity(FRAMES), Vec::with_capacity(FRAMES * width));
-        Self { moments, readings, width, recorded: 0, cast: Arc::default() }
+        Self { moments, readings, width, recorded: 0, casts: VecDeque::with_capacity(RECENT_CASTS) }
     }
 
     /// The cast of the frames recorded from now on.
     pub fn set_cast<'a>(&mut self, cast: impl Iterator<Item = &'a Standing> + Clone) {
-        if !self.cast.iter().eq(cast.clone()) {
-            self.cast = cast.cloned().collect();
-        }
+        let known = self.casts.iter().position(|known| known.iter().eq(cast.clone()));
+        let cast =
+            known.and_then(|at| self.casts.remove(at)).unwrap_or_else(|| cast.cloned().collect());
+        self.casts.truncate(RECENT_CASTS - 1);
+        self.casts.push_front(cast);
     }
 
     /// Adds a frame, and returns its readings to be filled in: the joints, then the two treads.
     pub fn record(&mut self, start: Samples, presence: Presence) -> &mut [Reading] {
-        let (slot, moment) =
-            (self.recorded % FRAMES, Moment { start, presence, cast: self.cast.clone() });
+        let cast = self.casts.front().cloned().unwrap_or_default();
+        let (slot, moment) = (self.recorded % FRAMES, Moment { start, presence, cast });
         self.recorded += 1;
         if slot == self.moments.len() {
             self.moments.push(moment);

@@ -7,6 +7,7 @@
 pub mod catalog;
 mod channel;
 pub mod clip;
+mod exact;
 mod frame;
 mod heading;
 mod history;

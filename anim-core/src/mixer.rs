@@ -5,22 +5,28 @@
 //! well as a change of base. The rig's limits come later still, once a frame.
 
 mod blend;
+mod floor;
 mod fold;
 mod verdict;
 
 use bunraku_face::Face;
 use serde::{Deserialize, Serialize};
 
-use self::blend::Blend;
+use self::blend::{Blend, Change};
+use self::floor::{Floor, Posture};
 use self::fold::Weight;
 use self::verdict::Judge;
 pub(crate) use self::verdict::Verdict;
 use crate::pose::{Offer, Point, Pose, Slice, Treads};
 use crate::source::Source;
-use crate::{Channel, Channels, Rgb, Rig, Samples};
+use crate::{Channel, Channels, Rig, Samples};
 
 /// The share of its range that carried speed may move a value.
 const COAST_SHARE: f32 = 0.1;
+
+/// A tread repays carried speed at up to a third of it, so more than this many times its new speed
+/// would run it backwards.
+const MAX_TREAD_DRIFT: f32 = 3.0;
 
 /// A channel's change of hands, waiting for the next slice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -31,20 +37,14 @@ enum HandOver {
     Came(Samples),
 }
 
-/// A value for each joint, and a face.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Posture {
-    pub joints: Vec<f32>,
-    pub face: Face,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Mixer {
-    /// What lies beneath every source: the base as its last driver left it.
-    held: Posture,
+    floor: Floor,
     /// The base at the end of the last slice, without layers or offset.
     pub base: Posture,
     hand_overs: Vec<Option<HandOver>>,
+    /// The channels whose base changes hands.
+    rebased: Channels,
     joints: Vec<Blend>,
     face: Vec<Blend>,
     treads: [Blend; 2],
@@ -58,8 +58,9 @@ impl Mixer {
             joints: held.joints.iter().copied().map(Blend::resting_at).collect(),
             face: face.0.map(Blend::resting_at).to_vec(),
             treads: Default::default(),
+            rebased: Channels::NONE,
             base: held.clone(),
-            held,
+            floor: Floor::new(held),
         }
     }
 
@@ -70,7 +71,7 @@ impl Mixer {
 
     /// Carries on from where a joint really is, reaching whatever drives it over `blend`.
     pub fn resume_from(&mut self, joint: usize, position: f32, blend: Samples) {
-        self.held.joints[joint] = position;
+        self.floor.place(joint, position);
         self.base.joints[joint] = position;
         self.joints[joint] = Blend::resting_at(position);
         self.note(Channels::NONE.with(Channel::joint(joint)), HandOver::Came(blend));
@@ -95,22 +96,21 @@ impl Mixer {
         for (source, offer) in cast.iter_mut().zip(offers).rev() {
             let verdict = judge.judge(source, offer, weight(source).is_full());
             self.change(source, verdict, offer.jumped);
-            // A lock stills a joint where it is, so what a barred layer was adding is kept.
-            for joint in (verdict.locked & source.standing.verdict.layer).joints() {
-                self.held.joints[joint] = self.output(joint);
-                self.base.joints[joint] = self.output(joint);
-            }
-            source.standing.verdict = verdict;
+            source.last_verdict = std::mem::replace(&mut source.standing.verdict, verdict);
         }
+        self.floor.take_in_bases(&self.base, cast);
+        self.floor.take_in_layers(cast, offers);
 
-        self.lay_floor(mix);
-        for (source, offer) in cast.iter().zip(offers) {
-            fold::base(mix, &offer.base, source.standing.verdict.base, weight(source));
+        self.floor.lay(mix);
+        self.floor.driven = Channels::NONE;
+        for (source, offer) in cast.iter_mut().zip(offers) {
+            let channels = source.standing.verdict.base;
+            fold::base(mix, &offer.base, channels, weight(source));
+            source.footing = channels - self.floor.driven;
+            self.floor.driven |= channels;
+            self.floor.lowest.record(rig, mix, source.footing);
         }
-        for (base, points) in self.base.joints.iter_mut().zip(&mix.joints) {
-            *base = points[1].value;
-        }
-        self.base.face = mix.face[1];
+        self.base.record(rig, mix, Channels::motors(rig).with(Channel::FACE));
         for (source, offer) in cast.iter().zip(offers) {
             fold::layer(mix, &offer.layer, source.standing.verdict.layer, weight(source));
         }
@@ -118,17 +118,14 @@ impl Mixer {
         self.smooth_joints(rig, slice, mix);
         self.smooth_face(slice, &mut mix.face);
         self.smooth_treads(slice, &mut mix.treads);
+        self.rebased = Channels::NONE;
     }
 
     /// Notes the hand-overs that a source's new verdict brings.
     fn change(&mut self, source: &Source, new: Verdict, jumped: bool) {
         let (old, blend) = (source.standing.verdict, source.options.blend);
-        let left_base = old.base - new.base;
-        left_base.joints().for_each(|joint| self.held.joints[joint] = self.base.joints[joint]);
-        if left_base.contains(Channel::FACE) {
-            self.held.face = self.base.face;
-        }
-        self.note(left_base | (old.layer - new.layer), HandOver::Left(blend));
+        self.rebased |= (old.base - new.base) | (new.base - old.base);
+        self.note((old.base - new.base) | (old.layer - new.layer), HandOver::Left(blend));
         let before = if jumped { Verdict::default() } else { old };
         self.note((new.base - before.base) | (new.layer - before.layer), HandOver::Came(blend));
     }
@@ -140,33 +137,34 @@ impl Mixer {
         }
     }
 
-    fn take_hand_over(&mut self, channel: Channel) -> Option<Samples> {
+    fn take_hand_over(&mut self, channel: Channel) -> Option<Change> {
         let (HandOver::Left(blend) | HandOver::Came(blend)) =
             self.hand_overs[channel.index()].take()?;
-        Some(blend)
-    }
-
-    fn lay_floor(&self, mix: &mut Pose) {
-        mix.clear();
-        for (points, &held) in mix.joints.iter_mut().zip(&self.held.joints) {
-            *points = [Point::still(held); 2];
-        }
-        mix.goals.fill(None);
-        mix.face = [self.held.face; 2];
-        mix.treads = Treads { speeds: [0.0; 2], steady_for: Samples::from_millis(1_000) };
-        mix.lights = [Rgb::BLACK; 3];
+        Some(Change { time: blend, of_base: self.rebased.contains(channel) })
     }
 
     fn smooth_joints(&mut self, rig: &Rig, slice: Slice, mix: &mut Pose) {
         for (index, joint) in rig.joints.iter().enumerate() {
-            if let Some(time) = self.take_hand_over(Channel::joint(index)) {
+            let (channel, incoming) = (Channel::joint(index), mix.joints[index]);
+            // An offset takes a joint no further out of its range than its sources do.
+            let bounded = |point: Point, source: Point| {
+                let value =
+                    point.value.clamp(joint.min.min(source.value), joint.max.max(source.value));
+                if value == point.value { point } else { Point::still(value) }
+            };
+            let hand_over = self.take_hand_over(channel);
+            let blend = &mut self.joints[index];
+            if let Some(hand_over) = hand_over {
+                blend.carried = bounded(blend.carried, incoming[0]);
                 let reach = (joint.max - joint.min) * COAST_SHARE;
-                self.joints[index].hand_over(slice.start, mix.joints[index][0], time, reach);
+                blend.take(slice.start, incoming[0], hand_over, reach);
             }
-            if self.joints[index].is_active(slice.start) {
+            if blend.is_active(slice.start) {
                 mix.goals[index] = None;
             }
-            mix.joints[index] = self.joints[index].apply(slice, mix.joints[index]);
+            let blended = blend.apply(slice, incoming);
+            mix.joints[index] = [0, 1].map(|end| bounded(blended[end], incoming[end]));
+            blend.carried = mix.joints[index][1];
         }
     }
 
@@ -180,17 +178,17 @@ impl Mixer {
             let values = [face[0].0[index], face[1].0[index]];
             let velocity = short(values[1] - values[0]) / slice.seconds();
             let points = values.map(|value| Point { value, velocity });
-            if let Some(time) = hand_over {
+            if let Some(hand_over) = hand_over {
                 blend.carried.value = values[0] + short(blend.carried.value - values[0]);
                 let reach = (rule.max - rule.min).min(200.0) * COAST_SHARE;
-                blend.hand_over(slice.start, points[0], time, reach);
+                blend.take(slice.start, points[0], hand_over, reach);
             }
-            for (end, point) in blend.apply(slice, points).into_iter().enumerate() {
-                // Layers may leave a parameter's range, but an offset must not turn an eye
-                // inside out.
-                let floor = if rule.min == 0.0 { 0.0 } else { f32::MIN };
-                face[end].0[index] = point.value.max(floor);
-            }
+            // Layers may leave a parameter's range, but an offset must not turn an eye inside out.
+            let is_inverted = |point: Point| rule.min == 0.0 && point.value < 0.0;
+            let points = blend.apply(slice, points);
+            let points = points.map(|at| if is_inverted(at) { Point::still(0.0) } else { at });
+            (face[0].0[index], face[1].0[index]) = (points[0].value, points[1].value);
+            blend.carried = points[1];
         }
     }
 
@@ -205,8 +203,10 @@ impl Mixer {
             let point = Point { value: 0.0, velocity: *speed };
             if !driven {
                 *blend = Blend::default();
-            } else if let Some(time) = hand_over {
-                blend.carried.value = 0.0;
+            } else if let Some(Change { time, .. }) = hand_over {
+                let most = speed.abs() * MAX_TREAD_DRIFT;
+                let velocity = blend.carried.velocity.clamp(*speed - most, *speed + most);
+                blend.carried = Point { value: 0.0, velocity };
                 blend.hand_over(slice.start, point, time.min(steady_for), f32::INFINITY);
             }
             if blend.is_active(slice.start) {

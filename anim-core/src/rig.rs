@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Samples;
+
 /// What a robot has and how far and fast it may move. Units are radians, metres and seconds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rig {
@@ -147,6 +149,13 @@ impl Screen {
             ScreenStyle::Cozmo => bunraku_face::Style::Cozmo,
         };
         bunraku_face::Renderer::new(self.width, self.height, style)
+    }
+}
+
+impl DriveBase {
+    /// The radians, anticlockwise, that these tread speeds turn the robot by in this time.
+    pub(crate) fn turn(&self, [left, right]: [f32; 2], time: Samples) -> f64 {
+        f64::from((right - left) / self.track_width) * time.seconds()
     }
 }
 

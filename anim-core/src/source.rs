@@ -34,6 +34,7 @@ pub use self::speech::{OtherSounds, Speech, Utterance};
 pub(crate) use self::stage::{Company, Outbox, Stage};
 pub(crate) use self::standing::Standing;
 pub use self::targets::{DriveTarget, Targets};
+use crate::mixer::Verdict;
 use crate::pose::{Offer, Slice, smoothstep};
 use crate::{Channels, Name, News, Options, Rig, Samples, WhenBusy};
 
@@ -52,7 +53,7 @@ pub(crate) trait Perform {
         Ok(())
     }
 
-    /// The longest that the next slice may be.
+    /// The longest that the next slice may be; `None` while its own clock stands still.
     fn next_change(&self) -> Option<Samples> {
         self.remaining()
     }
@@ -86,6 +87,10 @@ pub(crate) struct Source {
     pub barred: Channels,
     /// Its weight at the two ends of the present slice.
     pub weights: [f32; 2],
+    /// Its verdict in the slice before the present one.
+    pub last_verdict: Verdict,
+    /// The channels on which it is the lowest base.
+    pub footing: Channels,
     pub asked_at: Samples,
     pub renewed_at: Samples,
     pub started_at: Option<Samples>,
@@ -96,9 +101,12 @@ pub(crate) struct Source {
 impl Source {
     /// How long until it completes, if that is known.
     pub fn remaining(&self, now: Samples) -> Option<Samples> {
-        let started_at = self.started_at?;
-        let planned = self.options.duration.map(|duration| started_at + duration - now);
-        planned.or_else(|| self.kind.performer().remaining())
+        self.started_at?;
+        self.planned_end().map(|end| end - now).or_else(|| self.kind.performer().remaining())
+    }
+
+    fn planned_end(&self) -> Option<Samples> {
+        Some(self.started_at? + self.options.duration?)
     }
 
     pub fn timeout_at(&self) -> Option<Samples> {
@@ -120,21 +128,27 @@ impl Source {
     /// The moments at which a slice must end for its sake. Some may be past.
     pub fn boundaries(&self, now: Samples) -> impl Iterator<Item = Samples> {
         let running = self.started_at.and_then(|_| self.kind.performer().next_change());
-        let own = [running, self.remaining(now)].map(|time| time.map(|time| now + time));
-        own.into_iter().chain([self.timeout_at(), self.options.start_at]).flatten()
+        let ends = [self.planned_end(), self.timeout_at(), self.lease_ends_at()];
+        [running.map(|time| now + time), self.options.start_at].into_iter().chain(ends).flatten()
     }
 
-    /// Call it before the source performs the slice.
-    pub fn weigh(&mut self, slice: Slice) {
+    /// Call it before the source performs the slice. Says whether the weight has jumped, as it does
+    /// when the source learns that its end is nearer than its ease out.
+    pub fn weigh(&mut self, slice: Slice) -> bool {
         let age = slice.start - self.started_at.unwrap_or(slice.start);
         let remaining = self.remaining(slice.start);
-        let ease = |time: Samples, over: Samples| match time < over {
+        let nears_end =
+            self.options.duration.is_some() || self.kind.performer().next_change().is_some();
+        let before = self.weights[1];
+        let ease = |time: Samples, over: Samples| match time.max(Samples::ZERO) < over {
             true => smoothstep(time.0 as f32 / over.0 as f32),
             false => 1.0,
         };
         self.weights = [Samples::ZERO, slice.length].map(|into| {
-            let out = remaining.map_or(1.0, |left| ease(left - into, self.options.ease_out));
+            let spent = if nears_end { into } else { Samples::ZERO };
+            let out = remaining.map_or(1.0, |left| ease(left - spent, self.options.ease_out));
             self.options.weight * ease(age + into, self.options.ease_in) * out
         });
+        (self.weights[0] - before).abs() > 1e-3
     }
 }

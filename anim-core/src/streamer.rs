@@ -17,7 +17,7 @@ use crate::mixer::Mixer;
 use crate::pose::{Offer, Pose, Slice};
 use crate::source::{Outbox, Source};
 use crate::{
-    Catalog, Channel, Drive, Frame, Input, JointTarget, Limiter, Outcome, Random, Report,
+    Catalog, Channel, Drive, Frame, Input, JointTarget, Limiter, Name, Outcome, Random, Report,
     RequestId, Rig, RobotState, Samples, Selector, SoundCue, SoundOrder,
 };
 
@@ -66,6 +66,8 @@ pub struct Snapshot {
     screen_used_at: Samples,
     /// The gain last cued for sounds other than speech.
     duck: f32,
+    /// The events of skipped frames, for the next frame.
+    missed: Vec<Name>,
 }
 
 /// Turns requests into frames.
@@ -92,7 +94,7 @@ pub enum InputError {
     Unknown(RequestId),
     /// The control is for another kind of request.
     #[error("request {} ({}) does not take this control", .0.0, .1)]
-    NotApplicable(RequestId, crate::Name),
+    NotApplicable(RequestId, Name),
     /// The control's values make no sense.
     #[error(transparent)]
     Invalid(#[from] crate::RequestError),
@@ -100,6 +102,9 @@ pub enum InputError {
 
 /// How long motion takes to get from the measured pose to the wanted one, when control is regained.
 const RESUME_BLEND: Samples = Samples::from_millis(500);
+
+/// A long stall must not make a frame too large to send. Reports are not limited.
+const MAX_EVENTS: usize = 256;
 
 impl Streamer {
     /// The most requests that may be running or waiting. One more is refused.
@@ -124,6 +129,7 @@ impl Streamer {
             robot: None,
             screen_used_at: Samples::ZERO,
             duck: 1.0,
+            missed: Vec::new(),
             rig,
         };
         Self::restore(state, catalog)
@@ -208,14 +214,15 @@ impl Streamer {
     }
 
     /// Computes a frame of another length than the usual, to look at motion more finely.
+    /// Its number is that of the usual frame in which it starts, so numbers may repeat.
     pub fn step_by(&mut self, length: Samples) -> &Frame {
         let whole = Slice { start: self.state.now, length: length.max(Samples(1)) };
         let treads = self.advance(whole);
-        let Snapshot { rig, limiter, heading, presence, .. } = &mut self.state;
+        let Snapshot { rig, limiter, heading, presence, missed, .. } = &mut self.state;
         let frame = &mut self.frame;
         (frame.number, frame.start) = (whole.start.whole_frames() as u64, whole.start);
         frame.events.clear();
-        frame.events.append(&mut self.outbox.events);
+        frame.events.extend(missed.drain(..).chain(self.outbox.events.drain(..)).take(MAX_EVENTS));
         let readings = self.history.record(whole.start, *presence);
 
         frame.joints.clear();
@@ -236,7 +243,7 @@ impl Streamer {
             if !limited.acceleration {
                 frame.drive.valid_for = treads.steady_for.max(whole.length);
             }
-            turned = f64::from((speeds[1] - speeds[0]) / base.track_width) * whole.length.seconds();
+            turned = base.turn(speeds, whole.length);
             for (side, reading) in readings[rig.joints.len()..].iter_mut().enumerate() {
                 *reading = Reading {
                     wanted: treads.speeds[side],
@@ -254,6 +261,8 @@ impl Streamer {
     pub fn skip(&mut self, frames: u64) {
         for _ in 0..frames {
             self.advance(Slice { start: self.state.now, length: Samples::FRAME });
+            let room = MAX_EVENTS.saturating_sub(self.state.missed.len());
+            self.state.missed.extend(self.outbox.events.drain(..).take(room));
         }
         self.state.heading.turn(self.state.now, 0.0);
     }

@@ -32,10 +32,11 @@ pub(super) fn check(name: &str, tracks: &Tracks) -> Result<(), ClipError> {
         if tracks.joints[..index].iter().any(|other| other.joint == track.joint) {
             return Err(at_track("it has two tracks".into()));
         }
-        if track.range.is_some_and(|(low, high)| !(0.0..f32::INFINITY).contains(&(high - low)))
+        let is_sane = |value: f32| value.abs() <= MAX_MAGNITUDE;
+        if track.range.is_some_and(|(low, high)| !(is_sane(low) && is_sane(high) && low <= high))
             || track
                 .arm
-                .is_some_and(|arm| !(arm.pivot + arm.length).is_finite() || arm.length <= 0.0)
+                .is_some_and(|arm| !(is_sane(arm.pivot) && is_sane(arm.length) && arm.length > 0.0))
         {
             return Err(at_track("its range or its arm is impossible".into()));
         }

@@ -13,6 +13,15 @@ const MAX_COAST: Samples = Samples::from_millis(100);
 /// The furthest that a unit difference in speed carries a value, per unit of coasting time.
 const COAST_PEAK: f32 = 4.0 / 27.0;
 
+/// A reason to think that a value may not follow on from the last.
+#[derive(Clone, Copy)]
+pub(super) struct Change {
+    /// How long to take over it.
+    pub time: Samples,
+    /// Whether the base passes to another source, rather than a layer changing or a source jumping.
+    pub of_base: bool,
+}
+
 /// Smooths one number across hand-overs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Blend {
@@ -28,6 +37,18 @@ pub(super) struct Blend {
 impl Blend {
     pub fn resting_at(value: f32) -> Self {
         Self { carried: Point::still(value), ..Self::default() }
+    }
+
+    /// Hides a change. Only one of base may cut short a blend that is under way; and a loop that
+    /// joins up by itself must not begin that blend anew on each pass.
+    pub fn take(&mut self, at: Samples, incoming: Point, change: Change, reach: f32) {
+        if change.of_base {
+            self.hand_over(at, incoming, change.time, reach);
+        } else if self.offset(incoming, at) != self.carried {
+            let left =
+                if self.gap == 0.0 { Samples::ZERO } else { self.since + self.gap_time - at };
+            self.hand_over(at, incoming, change.time.max(left), reach);
+        }
     }
 
     /// Starts hiding the step from the carried motion to `incoming`. The difference in speed moves

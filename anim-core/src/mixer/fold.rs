@@ -3,6 +3,9 @@
 use crate::pose::{Point, Pose, Slice};
 use crate::{Channel, Channels};
 
+/// Beyond anything visible. Factors are held to it, so that no stack of layers overflows.
+const FACE_BOUND: f32 = 1e6;
+
 /// A source's weight at the two ends of a slice.
 #[derive(Clone, Copy)]
 pub(super) struct Weight {
@@ -65,6 +68,7 @@ pub(super) fn layer(mix: &mut Pose, pose: &Pose, channels: Channels, weight: Wei
     if channels.contains(Channel::FACE) {
         for (end, face) in mix.face.iter_mut().enumerate() {
             face.apply_layer(&pose.face[end], weight.ends[end]);
+            face.0 = face.0.map(|value| value.clamp(-FACE_BOUND, FACE_BOUND));
         }
         mix.glitch = pose.glitch.or(mix.glitch);
     }

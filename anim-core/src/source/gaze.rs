@@ -54,6 +54,8 @@ struct Axis {
     turn: Point,
     /// The eyes, relative to the head.
     eyes: Point,
+    /// Whether the joint was kept from following in the last slice.
+    was_kept: bool,
 }
 
 impl Gazer {
@@ -83,6 +85,12 @@ impl Perform for Gazer {
             let axis = &mut self.axes[index];
             let mut head = 0.0;
             if let Some(joint) = stage.rig.joint_index(JOINTS[index]) {
+                // Once freed, the head sets off from where it is, at a gaze's own pace.
+                let is_open = stage.open.contains(Channel::joint(joint));
+                if std::mem::replace(&mut axis.was_kept, !is_open) {
+                    (axis.level, axis.turn) =
+                        (Point::default(), Point::still(stage.mixer.output(joint)));
+                }
                 let reachable =
                     target.clamp(stage.rig.joints[joint].min, stage.rig.joints[joint].max);
                 offer.base.set_joint(
@@ -96,7 +104,7 @@ impl Perform for Gazer {
                     None,
                 );
                 // When the head is kept from following, the eyes do all the looking.
-                head = match stage.open.contains(Channel::joint(joint)) {
+                head = match is_open {
                     true => axis.level.value + axis.turn.value,
                     false => stage.mixer.output(joint),
                 };

@@ -13,7 +13,7 @@ pub(crate) use self::program::check_speed;
 pub use self::program::{ClipRef, Loops, Play, Step};
 use super::{Control, Ledger, Perform, Stage};
 use crate::pose::{Offer, Slice};
-use crate::{Name, News, Occasion, Rig, Samples, SoundOrder};
+use crate::{Clip, Name, News, Occasion, Rig, Samples, SoundOrder};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Player {
@@ -23,6 +23,10 @@ pub(crate) struct Player {
     passes: u32,
     /// The pass under way, or the last one.
     pass: Option<Pass>,
+    /// Where a seek that came before the first pass wants it to begin.
+    cued: Option<Samples>,
+    /// It has been told to finish.
+    finishing: bool,
     paused: bool,
     jumped: bool,
     /// A seek or a pause has cut the sounds off from their keys.
@@ -36,6 +40,8 @@ impl Player {
             step: 0,
             passes: 0,
             pass: None,
+            cued: None,
+            finishing: false,
             paused: false,
             jumped: false,
             needs_silence: false,
@@ -128,7 +134,11 @@ impl Player {
 
     /// The playhead stays on the clip's last frame, so that a seek never ends a play.
     fn seek(&mut self, time: impl Fn(Samples) -> Samples) {
-        let Some(end) = self.pass.as_ref().map(|pass| self.end_of(pass)) else { return };
+        let Some(end) = self.pass.as_ref().map(|pass| self.end_of(pass)) else {
+            let from = self.cued.unwrap_or(self.play.steps[0].start_offset);
+            self.cued = Some(time(from).clamp(Samples::ZERO, Clip::MAX_DURATION));
+            return;
+        };
         if let Some(pass) = &mut self.pass {
             let time = time(Samples(libm::round(pass.playhead) as i64));
             pass.seek(time.clamp(Samples::ZERO, end - Samples::FRAME));
@@ -151,6 +161,9 @@ impl Perform for Player {
         };
         while is_spent(self) && (self.pass.is_none() || !self.is_last_pass()) {
             self.next_pass(stage, ledger)?;
+        }
+        if let Some(time) = self.cued.take() {
+            self.seek(|_| time);
         }
         if std::mem::take(&mut self.needs_silence) {
             stage.cue(stage.now, SoundOrder::Silence);
@@ -178,10 +191,13 @@ impl Perform for Player {
     fn control(&mut self, control: Control, _: &Rig) -> bool {
         match control {
             Control::Finish => {
-                // A counted get-out that follows an endless loop must keep its count.
+                // It ends the present loop, or else the next. A counted get-out after that keeps
+                // its count, however often the play is told.
                 let loops = |step: &Step| step.loops != Loops::Times(1);
+                let told_before = std::mem::replace(&mut self.finishing, true);
                 let steps = &mut self.play.steps[self.step..];
-                if let Some(first) = steps.iter().position(loops) {
+                let first = if told_before { Some(0) } else { steps.iter().position(loops) };
+                if let Some(first) = first {
                     steps[first].loops = Loops::Times(1);
                 }
                 let endless = steps.iter_mut().filter(|step| step.loops == Loops::Forever);

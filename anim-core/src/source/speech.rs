@@ -9,7 +9,7 @@ use bunraku_face::{EyeParam, Face, FaceParam};
 use serde::{Deserialize, Serialize};
 
 use super::spring::pursue;
-use super::{Control, Perform, Stage};
+use super::{Control, Ledger, Perform, Stage};
 use crate::pose::{Offer, Point, Slice};
 use crate::request::within;
 use crate::{Channel, Clip, Name, RequestError, Rig, Samples, SoundOrder};
@@ -52,9 +52,20 @@ impl Utterance {
     pub const MAX_MARKERS: usize = 10_000;
 
     pub(super) fn check(&self) -> Result<(), RequestError> {
+        within(
+            "the length of a piece of speech, in seconds,",
+            self.length.seconds(),
+            0.0,
+            86_400.0,
+        )?;
         within("the number of markers", self.markers.len() as f64, 0.0, Self::MAX_MARKERS as f64)?;
         self.markers.iter().try_for_each(|(at, name)| {
             within("a marker's time, in seconds,", at.seconds(), 0.0, 86_400.0)?;
+            if name.contains(char::is_control) {
+                return Err(RequestError::Invalid(
+                    "a marker's name has a control character".into(),
+                ));
+            }
             within("the length of a marker's name", name.len() as f64, 1.0, Clip::MAX_NAME as f64)
         })
     }
@@ -111,6 +122,19 @@ impl Speaker {
         }
     }
 
+    fn is_over(&self) -> bool {
+        self.is_whole && self.spoken == self.received
+    }
+
+    /// Fires the markers that have been passed, given that the sound from `from` on starts now.
+    /// Those beyond the end of the sound fire as it ends.
+    fn fire_markers(&mut self, from: Samples, stage: &mut Stage) {
+        let (spoken, is_over) = (self.spoken, self.is_over());
+        while let Some((at, name)) = self.markers.pop_if(|(at, _)| *at < spoken || is_over) {
+            stage.fire_event(stage.now + (at.clamp(from, spoken) - from), &name);
+        }
+    }
+
     /// How much of the slice has sound.
     fn take(&mut self, slice: Slice) -> Samples {
         let ready = self.received - self.spoken;
@@ -146,25 +170,25 @@ impl Perform for Speaker {
         "speech".into()
     }
 
+    /// Markers may come after their sound has been spoken, even the last of it.
+    fn prepare(&mut self, stage: &mut Stage, _: &mut Ledger) -> Result<(), String> {
+        self.fire_markers(self.spoken, stage);
+        Ok(())
+    }
+
     fn remaining(&self) -> Option<Samples> {
-        self.is_whole.then(|| self.received - self.spoken)
+        let owes_markers = self.is_over() && !self.markers.is_empty();
+        (self.is_whole && !owes_markers).then(|| self.received - self.spoken)
     }
 
     fn perform(&mut self, slice: Slice, stage: &mut Stage, offer: &mut Offer) {
         let (from, length) = (self.spoken, self.take(slice));
         let loudness = self.loudest(length);
         self.spoken += length;
-        if length > Samples::ZERO {
-            if stage.open.contains(Channel::AUDIO) {
-                stage.cue(slice.start, SoundOrder::Speak { from, length });
-            }
-            // A marker past the end would otherwise never be heard of again.
-            let is_over = self.remaining() == Some(Samples::ZERO);
-            while let Some((at, name)) = self.markers.pop_if(|(at, _)| *at < self.spoken || is_over)
-            {
-                stage.fire_event(slice.start + (at - from).clamp(Samples::ZERO, length), &name);
-            }
+        if length > Samples::ZERO && stage.open.contains(Channel::AUDIO) {
+            stage.cue(slice.start, SoundOrder::Speak { from, length });
         }
+        self.fire_markers(from, stage);
         offer.voices.insert(Channel::AUDIO);
         if self.speech.motion == 0.0 {
             return;
@@ -194,7 +218,8 @@ impl Perform for Speaker {
                     && self.markers.len() + more.markers.len() <= Utterance::MAX_MARKERS =>
             {
                 self.received += more.length;
-                self.loudness.extend(more.loudness);
+                let usable = |rms: f32| if rms > 0.0 { rms.min(1.0) } else { 0.0 };
+                self.loudness.extend(more.loudness.into_iter().map(usable));
                 for marker in more.markers {
                     self.markers
                         .insert(self.markers.partition_point(|other| other.0 > marker.0), marker);

@@ -67,6 +67,8 @@ fn enlist(
         options,
         barred: Channels::NONE,
         weights: [1.0; 2],
+        last_verdict: Verdict::default(),
+        footing: Channels::NONE,
         asked_at: now,
         renewed_at: now,
         started_at: None,
@@ -127,6 +129,9 @@ impl Streamer {
     fn cast_for(&mut self, request: Request) -> Result<Source, RequestError> {
         let (catalog, rig) = (&self.catalog, &self.state.rig);
         request.check(catalog, rig)?;
+        if request.id == OWN {
+            return Err(RequestError::Invalid("a request's id may not be 0".into()));
+        }
         let Request { id, owner, action, options } = request;
         let priority = options.priority.unwrap_or(Action::default_priority(&action));
         let when_busy = options.when_busy.unwrap_or(action.default_when_busy());

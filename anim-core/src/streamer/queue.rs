@@ -20,15 +20,19 @@ fn are_rivals(one: &Source, other: &Source) -> bool {
     )
 }
 
+/// Quiet is no such lock: plays go on through it, with their eyes and sounds.
+fn is_lock(source: &Source) -> bool {
+    matches!(source.rivalry, Some((Rivalry::Locks, _)))
+}
+
 /// Whether `other` makes the source's tracks busy: as a rival, or as another owner's lock.
 fn is_in_the_way(source: &Source, other: &Source) -> bool {
     let needs = match source.rivalry {
         Some((Rivalry::Clips | Rivalry::Speech, channels)) => channels,
         _ => Channels::NONE,
     };
-    let is_lock = matches!(other.rivalry, Some((Rivalry::Locks, _)));
     are_rivals(source, other)
-        || (is_lock && !(other.standing.bars(&source.standing) & needs).is_empty())
+        || (is_lock(other) && !(other.standing.bars(&source.standing) & needs).is_empty())
 }
 
 fn describe(source: &Source) -> String {
@@ -82,7 +86,11 @@ impl Streamer {
         let mut index = 0;
         while let Some(source) = self.state.waiting.get(index) {
             let running = self.state.cast.iter();
-            let ahead = self.state.waiting[..index].iter().filter(|other| is_due(other));
+            // Others may be waiting for this owner's lock, which it keeps until its own work is done.
+            let is_own = |other: &Source| other.standing.owner == source.standing.owner;
+            let holds_lock = running.clone().any(|other| is_lock(other) && is_own(other));
+            let ahead = (self.state.waiting[..index].iter())
+                .filter(|other| is_due(other) && (is_own(other) || !holds_lock));
             let obstacle = match source.when_busy {
                 WhenBusy::Queue | WhenBusy::Refuse => {
                     let mut ahead = ahead.filter(|other| are_rivals(source, other));

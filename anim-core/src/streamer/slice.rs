@@ -12,9 +12,6 @@ use crate::{Channel, Channels, Hindrance, Outcome, Samples, SoundOrder};
 
 const SCREEN: Channels = Channels::NONE.with(Channel::FACE).with(Channel::SPRITES);
 
-/// A long stall must not make a frame too large to send. Reports are not limited.
-const MAX_FRAME_EVENTS: usize = 256;
-
 impl Streamer {
     /// Mixes `whole`. The screen and the lights go into the frame as they are at its start, the
     /// joints are left in the mix as they are at its end, and the treads' mean is returned.
@@ -24,10 +21,8 @@ impl Streamer {
             self.settle();
             let now = self.state.now;
             let all = self.state.cast.iter().chain(&self.state.waiting);
-            let end = all
-                .flat_map(|source| source.boundaries(now))
-                .filter(|&at| at > now)
-                .fold(whole.end(), Samples::min);
+            let next = all.flat_map(|source| source.boundaries(now)).filter(|&at| at > now).min();
+            let end = next.map_or(whole.end(), |next| next.min(whole.end()));
             let slice = Slice { start: now, length: end - now };
             self.mix_slice(slice);
 
@@ -35,9 +30,12 @@ impl Streamer {
             treads.speeds =
                 [0, 1].map(|side| treads.speeds[side] + self.mix.treads.speeds[side] * share);
             if slice.start == whole.start {
-                treads.steady_for =
-                    if end == whole.end() { self.mix.treads.steady_for } else { whole.length };
+                let steady_for = self.mix.treads.steady_for;
+                treads.steady_for = next.map_or(steady_for, |next| steady_for.min(next - now));
                 self.show();
+            }
+            if let Some(base) = &self.state.rig.drive {
+                self.state.heading.under_way += base.turn(self.mix.treads.speeds, slice.length);
             }
             for goal in self.mix.goals.iter_mut().flatten() {
                 goal.time_left += slice.start - whole.start;
@@ -45,7 +43,6 @@ impl Streamer {
             self.state.now = end;
             self.retire();
         }
-        self.outbox.events.truncate(MAX_FRAME_EVENTS);
         treads
     }
 
@@ -65,7 +62,7 @@ impl Streamer {
                     source.kind.performer_mut().begin(stage);
                 }
                 let prepared = source.kind.performer_mut().prepare(stage, &mut source.ledger);
-                if let Kind::Play(_) = source.kind {
+                if let (Kind::Play(_), Ok(())) = (&source.kind, &prepared) {
                     source.standing.name = source.kind.performer().name();
                 }
                 if let (Err(detail), None) = (prepared, &failure) {
@@ -83,8 +80,15 @@ impl Streamer {
     fn mix_slice(&mut self, slice: Slice) {
         self.on_stage(|source, stage, offer| {
             offer.clear();
-            source.weigh(slice);
+            let jumped = source.weigh(slice);
             source.kind.performer_mut().perform(slice, stage, offer);
+            offer.jumped |= jumped;
+            // Keep-alive's turn is last, so it leaves in the hand-over with which a clip comes.
+            if source.standing.plays_clips
+                && !(offer.base.channels & stage.open & SCREEN).is_empty()
+            {
+                stage.company.screen_idle_for = Samples::ZERO;
+            }
         });
         let Snapshot { rig, mixer, cast, screen_used_at, .. } = &mut self.state;
         mixer.mix(rig, slice, cast, &self.offers, &mut self.mix);
@@ -106,7 +110,7 @@ impl Streamer {
         self.keep_ledgers();
     }
 
-    /// Gives each running source its turn, with its own offer.
+    /// Gives each running source its turn, with its own offer, from the top down.
     fn on_stage(&mut self, mut turn: impl FnMut(&mut Source, &mut Stage, &mut Offer)) {
         let (company, head_angle) = (self.company(), self.head_angle());
         let Snapshot { rig, now, cast, mixer, selector, random, heading, mood, .. } =
@@ -129,7 +133,7 @@ impl Streamer {
             request: OWN,
             open: Channels::NONE,
         };
-        for (source, offer) in cast.iter_mut().zip(&mut self.offers) {
+        for (source, offer) in cast.iter_mut().zip(&mut self.offers).rev() {
             (stage.request, stage.open) = (source.standing.id, source.mask - source.barred);
             turn(source, &mut stage, offer);
         }

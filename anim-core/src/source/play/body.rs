@@ -23,6 +23,7 @@ pub(super) struct BodyCursor {
 /// A turn to the recorded heading, under way.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Spin {
+    #[serde(with = "crate::exact")]
     goal: f64,
     rate: f32,
 }

@@ -19,6 +19,8 @@ const RATE: f64 = crate::Samples::RATE as f64;
 pub(super) struct JointCurve {
     /// Where the joint is until its first key.
     pub origin: f32,
+    /// Where it was at the end of the last slice.
+    pub reached: f32,
     random: Random,
     next_key: usize,
     current: Move,
@@ -48,11 +50,11 @@ impl JointCurve {
             easing: Easing::Linear,
             target: origin,
         };
-        Self { origin, random, next_key: 0, current }
+        Self { origin, reached: origin, random, next_key: 0, current }
     }
 
     pub fn rewind(&mut self) {
-        *self = Self::new(self.origin, self.random);
+        *self = Self { reached: self.reached, ..Self::new(self.origin, self.random) };
     }
 
     /// A key's target, with this pass's variability.
@@ -94,7 +96,10 @@ impl JointCurve {
 
     /// The target of the move last started, and when it arrives.
     pub fn goal(&self) -> (f32, f64) {
-        (self.current.target, self.current.start + f64::from(self.current.seconds) * RATE)
+        (
+            self.current.target,
+            self.current.start + libm::round(f64::from(self.current.seconds) * RATE),
+        )
     }
 }
 

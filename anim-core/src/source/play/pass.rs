@@ -10,12 +10,13 @@ use super::{Play, screen};
 use crate::clip::SoundChoice;
 use crate::pose::{Offer, Point, Pose, Slice, Treads};
 use crate::source::Stage;
-use crate::{Channel, Clip, Goal, Random, Rgb, Samples};
+use crate::{Channel, Clip, Goal, Joint, Random, Rgb, Samples};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Pass {
     pub clip: Arc<Clip>,
     /// In samples from the clip's start. Fractions arise at other speeds than 1.
+    #[serde(with = "crate::exact")]
     pub playhead: f64,
     /// For each of the clip's joint tracks, the rig's joint and the cursor.
     joints: Vec<Option<(usize, JointCurve)>>,
@@ -46,20 +47,27 @@ impl Sweep {
 }
 
 impl Pass {
-    /// Starts `clip` from the present base pose, or from its own first keys if it is additive.
+    /// Starts `clip` from its own first keys if it is additive. Otherwise a joint sets off from where
+    /// the pass before left it, whatever weight that had, or else from the present base pose.
     /// It takes over the storage of the pass before, so that a loop allocates nothing.
     pub fn new(clip: Arc<Clip>, additive: bool, before: Option<Self>, stage: &mut Stage) -> Self {
         let mut joints = before.map(|pass| pass.joints).unwrap_or_default();
-        joints.clear();
-        joints.extend(clip.tracks().joints.iter().map(|track| {
+        let spent = joints.len();
+        for track in &clip.tracks().joints {
             let random = Random::new(stage.random.bits());
-            let joint = stage.rig.joint_index(&track.joint)?;
-            let origin = match additive {
-                true => JointCurve::target(track, random, 0),
-                false => stage.mixer.base.joints[joint],
-            };
-            Some((joint, JointCurve::new(origin, random)))
-        }));
+            let cursor = stage.rig.joint_index(&track.joint).map(|joint| {
+                let Joint { min, max, .. } = stage.rig.joints[joint];
+                let last = joints[..spent].iter().flatten().find(|(other, _)| *other == joint);
+                let origin = match last {
+                    _ if additive => JointCurve::target(track, random, 0),
+                    Some((_, curve)) => curve.reached.clamp(min, max),
+                    None => stage.mixer.base.joints[joint],
+                };
+                (joint, JointCurve::new(origin, random))
+            });
+            joints.push(cursor);
+        }
+        joints.drain(..spent);
         let has_lights = has_lights(&clip);
         let body = BodyCursor::default();
         Self { clip, playhead: 0.0, joints, body, next_audio: 0, next_event: 0, has_lights }
@@ -85,7 +93,9 @@ impl Pass {
     ) {
         let (from, end) = (self.playhead, end.0 as f64);
         self.playhead += slice.length.0 as f64 * speed;
-        let sweep = Sweep { slice, from, to: self.playhead.min(end), speed };
+        // A pass may be over when rounding has left the playhead a hair short of its end.
+        let to = if speed > 0.0 && self.playhead > end - 0.01 { end } else { self.playhead };
+        let sweep = Sweep { slice, from, to, speed };
         let pose = if play.additive { &mut offer.layer } else { &mut offer.base };
         self.move_joints(sweep, play.additive, pose);
         self.drive(sweep, end, stage, pose);
@@ -121,6 +131,7 @@ impl Pass {
                 curve.sample(track, sweep.from, |at| at <= sweep.from),
                 curve.sample(track, sweep.to, |at| at < sweep.to || is_last),
             ];
+            curve.reached = points[1].value;
             let zero = if additive { curve.origin } else { 0.0 };
             let points = points.map(|point| Point {
                 value: point.value - zero,
@@ -135,7 +146,12 @@ impl Pass {
 
     fn drive(&mut self, sweep: Sweep, end: f64, stage: &mut Stage, pose: &mut Pose) {
         let tracks = self.clip.tracks();
+        let recorded = stage.heading.recorded;
         let travel = self.body.advance(tracks, sweep.from, sweep.to, stage.heading);
+        if !stage.open.contains(Channel::BODY) {
+            // The recorded heading belongs to whoever has the treads.
+            stage.heading.recorded = recorded;
+        }
         if tracks.body.is_empty() {
             return;
         }

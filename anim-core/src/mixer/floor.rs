@@ -1,0 +1,126 @@
+//! What lies beneath every source: each joint, and the face, as its last driver left it.
+//!
+//! A source of part weight shows the floor through itself. So the floor must never take in the part
+//! of a source that is still there, or that comes back: it would count twice.
+
+use bunraku_face::Face;
+use serde::{Deserialize, Serialize};
+
+use super::Verdict;
+use crate::pose::{Offer, Point, Pose, Treads};
+use crate::source::Source;
+use crate::{Channel, Channels, Rgb, Rig, Samples};
+
+/// A value for each joint, and a face.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Posture {
+    pub joints: Vec<f32>,
+    pub face: Face,
+}
+
+impl Posture {
+    /// Takes these channels from the end of a slice. A joint stays within its range, so that what
+    /// follows sets off from where the robot is.
+    pub(super) fn record(&mut self, rig: &Rig, mix: &Pose, channels: Channels) {
+        for index in channels.joints() {
+            let joint = &rig.joints[index];
+            self.joints[index] = mix.joints[index][1].value.clamp(joint.min, joint.max);
+        }
+        if channels.contains(Channel::FACE) {
+            self.face = mix.face[1];
+        }
+    }
+
+    fn copy(&mut self, other: &Self, channels: Channels) {
+        channels.joints().for_each(|joint| self.joints[joint] = other.joints[joint]);
+        if channels.contains(Channel::FACE) {
+            self.face = other.face;
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Floor {
+    held: Posture,
+    /// The channels that had a base source in the last slice.
+    pub driven: Channels,
+    /// Their values with only the lowest of those sources.
+    pub lowest: Posture,
+    /// The channels whose base source is locked out or outranked, and may return.
+    interrupted: Channels,
+    /// What was held beneath that source.
+    before: Posture,
+    /// How much of each held joint came from layers that a lock stilled.
+    stilled: Vec<f32>,
+}
+
+fn kept_back(verdict: &Verdict) -> Channels {
+    verdict.locked | verdict.outranked
+}
+
+impl Floor {
+    pub fn new(held: Posture) -> Self {
+        Self {
+            driven: Channels::NONE,
+            lowest: held.clone(),
+            interrupted: Channels::NONE,
+            before: held.clone(),
+            stilled: vec![0.0; held.joints.len()],
+            held,
+        }
+    }
+
+    /// Forgets everything about a joint but where it is.
+    pub fn place(&mut self, joint: usize, position: f32) {
+        for posture in [&mut self.held, &mut self.lowest, &mut self.before] {
+            posture.joints[joint] = position;
+        }
+        self.stilled[joint] = 0.0;
+    }
+
+    /// Takes in what has left the base since the last slice, which ended at `base`.
+    pub fn take_in_bases(&mut self, base: &Posture, cast: &[Source]) {
+        let [mut stayed, mut grounded, mut left, mut back, mut waiting] = [Channels::NONE; 5];
+        for source in cast {
+            let (old, new) = (&source.last_verdict, &source.standing.verdict);
+            stayed |= old.base & new.base;
+            grounded |= source.footing & new.base;
+            left |= (old.base & kept_back(new)) - self.interrupted;
+            back |= kept_back(old) & new.base & self.interrupted;
+            waiting |= kept_back(new);
+        }
+        self.before.copy(&self.held, left);
+        self.held.copy(base, self.driven - stayed);
+        self.held.copy(&self.lowest, stayed - grounded);
+        self.held.copy(&self.before, back);
+        ((self.driven - grounded) | back).joints().for_each(|joint| self.stilled[joint] = 0.0);
+        self.interrupted = ((self.interrupted | left) - back) & waiting;
+    }
+
+    /// A lock stills a joint where it is, so what a layer was adding is held until the layer is back.
+    pub fn take_in_layers(&mut self, cast: &[Source], offers: &[Offer]) {
+        for (source, offer) in cast.iter().zip(offers) {
+            let (old, new) = (&source.last_verdict, &source.standing.verdict);
+            for joint in (old.layer & new.locked & offer.layer.channels).joints() {
+                let part = offer.layer.joints[joint][0].value * source.weights[0];
+                self.held.joints[joint] += part;
+                self.stilled[joint] += part;
+            }
+            for joint in (old.locked & new.layer).joints() {
+                self.held.joints[joint] -= std::mem::take(&mut self.stilled[joint]);
+            }
+        }
+    }
+
+    /// Starts a mix. The treads rest and the lights are off.
+    pub fn lay(&self, mix: &mut Pose) {
+        mix.clear();
+        for (points, &held) in mix.joints.iter_mut().zip(&self.held.joints) {
+            *points = [Point::still(held); 2];
+        }
+        mix.goals.fill(None);
+        mix.face = [self.held.face; 2];
+        mix.treads = Treads { speeds: [0.0; 2], steady_for: Samples::from_millis(1_000) };
+        mix.lights = [Rgb::BLACK; 3];
+    }
+}

@@ -1,0 +1,90 @@
+//! Gaze, and what rides on it.
+
+use crate::harness::*;
+
+fn up(frame: &Frame) -> f32 {
+    -frame.scene.face[FaceParam::Y]
+}
+
+#[test]
+fn the_eyes_lead_and_the_head_follows_without_overshoot() {
+    let mut bench = Bench::new();
+    bench.start(gaze(25.0));
+    let frames = bench.run(60);
+    let peak = span(frames.iter().map(up)).1;
+    assert!(up(&frames[3]) > 0.9 * peak && head(&frames[3]) < 10.0);
+    assert!(up(&frames[59]) < 0.5 * peak);
+    near(span(frames.iter().map(head)).1, 25.0, 1e-3);
+}
+
+#[test]
+fn a_nod_keeps_its_size_around_a_gaze_with_speech_and_the_gaze_outlasts_a_minute() {
+    let mut bench = Bench::alive();
+    bench.start(gaze(25.0));
+    let talk = bench.start(speech(OtherSounds::Duck).by("bob"));
+    (0..20).for_each(|n| bench.control(talk, utter(5, [0.3, 0.0][n % 2], &[])));
+    bench.control(talk, Control::Finish);
+    bench.run(60);
+    let unnodded = bench.fork().trace(20, head);
+    bench.start(play(&nod()).by("cy"));
+    let nodded = bench.trace(20, head);
+    let (low, high) = span(nodded.iter().zip(&unnodded).map(|(with, without)| with - without));
+    let (spoken, idle) = (span(unnodded), head(bench.after(1_850)));
+    println!("nod of {:.3}° on gaze and speech of {spoken:?}; {idle:.3}° a minute on", high - low);
+    near(low, 0.0, 0.01);
+    near(high, 10.0, 0.01);
+    assert!(spoken.0 > 24.99 && spoken.1 > 27.0 && spoken.1 < 28.01);
+    near(idle, 25.0, 1e-3);
+}
+
+#[test]
+fn the_head_comes_back_to_the_gaze_wherever_a_clip_leaves_it() {
+    let mut bench = Bench::new();
+    bench.start(gaze(25.0));
+    bench.run(60);
+    bench.start(play(&pose("down", -15.0, 12)));
+    near(head(bench.after(12)), 10.0, 1e-2);
+    near(head(bench.after(10)), 25.0, 1e-2);
+}
+
+#[test]
+fn a_gaze_that_replaces_a_gaze_moves_as_if_the_first_had_been_moved() {
+    for before in [5, 60] {
+        let mut moved = Bench::new();
+        let first = moved.start(gaze(25.0));
+        moved.run(before);
+        let mut replaced = moved.fork();
+        moved.control(first, Control::Look(Gaze { pitch: 0.6, yaw: 0.0 }));
+        replaced.start(gaze(0.6_f32.to_degrees()).by("bob"));
+        for (one, other) in moved.trace(60, head).into_iter().zip(replaced.trace(60, head)) {
+            near(one, other, if before == 60 { 0.01 } else { 3.5 });
+        }
+        assert_eq!(replaced.outcome(first), Some(Outcome::Replaced));
+    }
+}
+
+#[test]
+fn a_gaze_cannot_replace_one_of_higher_priority() {
+    let mut bench = Bench::new();
+    bench.start(gaze(25.0).priority(-5));
+    let second = bench.start(gaze(0.0));
+    assert_eq!(bench.outcome(second), Some(Outcome::Refused));
+}
+
+#[test]
+fn under_a_lock_or_quiet_the_eyes_do_the_looking_and_afterwards_the_head_follows_gently() {
+    for obstacle in [lock("head"), ask(Action::Lock(Lock::Quiet))] {
+        let mut bench = Bench::new();
+        bench.start(gaze(25.0));
+        let level_eyes = up(bench.after(60));
+        let id = bench.start(obstacle);
+        bench.run(5);
+        bench.start(gaze(-10.0));
+        bench.trace(60, head).into_iter().for_each(|angle| near(angle, 25.0, 1e-2));
+        assert!(level_eyes > 0.0 && up(bench.after(1)) < -10.0);
+        bench.cancel(id);
+        let path = bench.trace(60, head);
+        assert!(path[0] > 23.0 && largest_step(&path) < 4.0, "{path:?}");
+        near(path[59], -10.0, 1e-2);
+    }
+}

@@ -1,0 +1,22 @@
+//! The streamer's behaviour, on simulated time. Run with `--nocapture` to see measured figures.
+
+mod blending;
+mod body;
+mod clips;
+mod determinism;
+mod gaze;
+mod harness;
+mod joints;
+mod layers;
+mod limiter;
+mod locks;
+mod ownership;
+mod queue;
+mod results;
+mod selection;
+mod sequences;
+mod speech;
+mod tracks;
+mod whole_clips;
+mod why;
+mod wild;
