@@ -206,7 +206,8 @@ fn a_layer_that_comes_does_not_cut_short_a_blend_under_way() {
     bench.start(hold(40.0).blend(2_000));
     bench.run(10);
     bench.start(speech(OtherSounds::Mix).cut());
-    assert!(largest_step(&bench.trace(55, head)) < 1.5);
+    bench.run(55);
+    assert!(largest_step(&bench.frames.iter().map(head).collect::<Vec<_>>()) < 1.5);
     near(head(bench.after(1)), 40.0, 1e-3);
 }
 
