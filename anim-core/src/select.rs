@@ -35,7 +35,9 @@ pub enum SelectError {
     #[error("{0:?} leads to no clip that is loaded")]
     Empty(Name),
     /// No entry suits the moment. Trying later may help.
-    #[error("no entry of {0:?} suits the mood and the head angle and is past its cooldown")]
+    #[error(
+        "no entry of {0:?} is loaded, suits the mood and the head angle, and is past its cooldown"
+    )]
     NothingSuits(Name),
     /// Groups name each other.
     #[error("the groups under {0:?} form a cycle, or nest more than {MAX_DEPTH} deep")]

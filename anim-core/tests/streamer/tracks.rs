@@ -36,8 +36,8 @@ fn face_angles_take_the_short_way_between_keys_and_in_a_blend() {
 fn a_sequence_of_pictures_loops_holds_or_clears() {
     let first = Sprite::new("dots", 3).first.0;
     for (end, expected) in [
-        (SequenceEnd::Loop, vec![0, 1, 2, 0, 1]),
-        (SequenceEnd::Hold, vec![0, 1, 2, 2, 2]),
+        (SequenceEnd::Loop, vec![0, 1, 2, 0, 1, 1]),
+        (SequenceEnd::Hold, vec![0, 1, 2, 2, 2, 2]),
         (SequenceEnd::Clear, vec![0, 1, 2]),
     ] {
         let boxed = [sprite_key(0, "dots", 0, end), sprite_key(165, "", 0, end)];
@@ -46,6 +46,15 @@ fn a_sequence_of_pictures_loops_holds_or_clears() {
         let shown = frames.iter().flat_map(|frame| &frame.scene.sprites);
         assert_eq!(shown.map(|sprite| sprite.picture.0 - first).collect::<Vec<_>>(), expected);
     }
+}
+
+#[test]
+fn a_looped_sequence_never_flashes_the_face_beneath() {
+    let boxed =
+        [(0, "dots"), (99, "")].map(|(at, name)| sprite_key(at, name, 0, SequenceEnd::Clear));
+    let mut bench = with_sprites();
+    bench.start(repeat(&keys("dots").sprite("box", boxed).clip()));
+    assert!(bench.run(20).iter().all(|frame| frame.scene.eyes_hidden));
 }
 
 #[test]

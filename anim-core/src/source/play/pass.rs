@@ -176,19 +176,32 @@ impl Pass {
                 false => faces,
             });
         }
+        let frame = Samples::FRAME.0 as f64;
+        let has_eyes = self.draw_boxes(sweep.from, play, stage, pose);
+        // The key that ends a sequence takes a frame of its own. Showing the face beneath there
+        // would flash it between every two passes, so the last picture stays.
+        if !has_eyes && pose.sprites.is_empty() && sweep.from + frame >= self.clip.length().0 as f64
+        {
+            self.draw_boxes(sweep.from - frame, play, stage, pose);
+        }
+    }
+
+    /// Says whether the face track spans this time. Pictures outside it are meant to be seen alone.
+    fn draw_boxes(&self, time: f64, play: &Play, stage: &Stage, pose: &mut Pose) -> bool {
+        let tracks = self.clip.tracks();
         for track in &tracks.sprites {
             let replacement = play.box_sprites.get(&track.name);
-            if let Some(mut sprite) = screen::box_at(track, replacement, stage.catalog, sweep.from)
-            {
+            if let Some(mut sprite) = screen::box_at(track, replacement, stage.catalog, time) {
                 sprite.eye_colour |= play.sprites_in_eye_colour;
                 pose.add_sprite(sprite);
             }
         }
-        // Pictures outside the span of the face track are meant to be seen alone.
-        let face_over =
-            tracks.face.last().is_none_or(|key| (key.at + Samples::FRAME).0 as f64 <= sweep.from);
-        let has_eyes = pose.channels.contains(Channel::FACE) && !face_over;
+        let span = tracks.face.first().zip(tracks.face.last());
+        let has_eyes = span.is_some_and(|(first, last)| {
+            (first.at.0 as f64..(last.at + Samples::FRAME).0 as f64).contains(&time)
+        });
         pose.hides_eyes = !play.additive && !has_eyes && !pose.sprites.is_empty();
+        has_eyes
     }
 }
 
