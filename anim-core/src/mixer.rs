@@ -7,14 +7,16 @@
 mod blend;
 mod floor;
 mod fold;
+mod tread;
 mod verdict;
 
-use bunraku_face::Face;
+use bunraku_face::{Face, Layering};
 use serde::{Deserialize, Serialize};
 
 use self::blend::{Blend, Change};
 use self::floor::{Floor, Posture};
 use self::fold::Weight;
+use self::tread::TreadBlend;
 use self::verdict::Judge;
 pub(crate) use self::verdict::Verdict;
 use crate::pose::{Offer, Point, Pose, Slice, Treads};
@@ -23,10 +25,6 @@ use crate::{Channel, Channels, Rig, Samples};
 
 /// The share of its range that carried speed may move a value.
 const COAST_SHARE: f32 = 0.1;
-
-/// A tread repays carried speed at up to a third of it, so more than this many times its new speed
-/// would run it backwards.
-const MAX_TREAD_DRIFT: f32 = 3.0;
 
 /// A channel's change of hands, waiting for the next slice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -47,7 +45,7 @@ pub(crate) struct Mixer {
     rebased: Channels,
     joints: Vec<Blend>,
     face: Vec<Blend>,
-    treads: [Blend; 2],
+    treads: [TreadBlend; 2],
 }
 
 impl Mixer {
@@ -75,6 +73,18 @@ impl Mixer {
         self.base.joints[joint] = position;
         self.joints[joint] = Blend::resting_at(position);
         self.note(Channels::NONE.with(Channel::joint(joint)), HandOver::Came(blend));
+    }
+
+    /// Holds every joint where it is, with whatever layers and blends were adding to it.
+    pub fn freeze(&mut self, rig: &Rig) {
+        for (index, joint) in rig.joints.iter().enumerate() {
+            let position = self.output(index).clamp(joint.min, joint.max);
+            self.floor.place(index, position);
+            self.base.joints[index] = position;
+            self.hand_overs[Channel::joint(index).index()]
+                .get_or_insert(HandOver::Left(Samples::ZERO));
+            self.rebased.insert(Channel::joint(index));
+        }
     }
 
     /// Takes a source's leave of the channels that it had.
@@ -183,37 +193,32 @@ impl Mixer {
                 let reach = (rule.max - rule.min).min(200.0) * COAST_SHARE;
                 blend.take(slice.start, points[0], hand_over, reach);
             }
-            // Layers may leave a parameter's range, but an offset must not turn an eye inside out.
-            let is_inverted = |point: Point| rule.min == 0.0 && point.value < 0.0;
-            let points = blend.apply(slice, points);
-            let points = points.map(|at| if is_inverted(at) { Point::still(0.0) } else { at });
+            // Layers may leave a parameter's range, but an offset must not turn an eye inside out,
+            // nor make it smaller than both faces have it: it would vanish in the new clip's squash.
+            let origin = blend.origin;
+            let blended = blend.apply(slice, points);
+            let points = [0, 1].map(|end| {
+                let least = match rule.layering {
+                    Layering::Product => values[end].min(origin),
+                    _ if rule.min == 0.0 => 0.0,
+                    _ => f32::MIN,
+                };
+                if blended[end].value < least { Point::still(least) } else { blended[end] }
+            });
             (face[0].0[index], face[1].0[index]) = (points[0].value, points[1].value);
             blend.carried = points[1];
         }
     }
 
-    /// What is blended is each tread's travel, not its speed, and only within the incoming drive
-    /// key. So the speed carries across, the clip covers exactly its own ground, and treads that
-    /// nobody drives never move.
     fn smooth_treads(&mut self, slice: Slice, treads: &mut Treads) {
-        let hand_over = self.take_hand_over(Channel::BODY);
-        let driven = treads.speeds != [0.0; 2];
-        let steady_for = treads.steady_for;
-        for (blend, speed) in self.treads.iter_mut().zip(&mut treads.speeds) {
-            let point = Point { value: 0.0, velocity: *speed };
-            if !driven {
-                *blend = Blend::default();
-            } else if let Some(Change { time, .. }) = hand_over {
-                let most = speed.abs() * MAX_TREAD_DRIFT;
-                let velocity = blend.carried.velocity.clamp(*speed - most, *speed + most);
-                blend.carried = Point { value: 0.0, velocity };
-                blend.hand_over(slice.start, point, time.min(steady_for), f32::INFINITY);
-            }
-            if blend.is_active(slice.start) {
+        let time = self.take_hand_over(Channel::BODY).map(|change| change.time);
+        let offered = *treads;
+        for (side, blend) in self.treads.iter_mut().enumerate() {
+            let (speed, is_blended) = blend.follow(slice, &offered, side, time);
+            treads.speeds[side] = speed;
+            if is_blended {
                 treads.steady_for = slice.length;
             }
-            let [from, to] = blend.apply(slice, [point; 2]);
-            *speed += (to.value - from.value) / slice.seconds();
         }
     }
 }

@@ -42,6 +42,8 @@ pub(crate) struct Treads {
     pub speeds: [f32; 2],
     /// How long from the slice's start until they next change.
     pub steady_for: Samples,
+    /// Whether a client's live target has a part in them, as well as or instead of clips.
+    pub is_live: bool,
 }
 
 /// Values for some channels. Pairs hold the slice's start and its end, so that the mixer can join

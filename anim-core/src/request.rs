@@ -86,7 +86,7 @@ pub struct Options {
     pub ease_out: Samples,
     /// It waits until this moment.
     pub start_at: Option<Samples>,
-    /// It is dropped if it has not started this long after it was asked for.
+    /// It is dropped if it has not started this long after `start_at`, or else after it was asked for.
     pub start_within: Option<Samples>,
     /// It completes this long after it starts. Only for actions with no end of their own.
     pub duration: Option<Samples>,

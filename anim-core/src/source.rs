@@ -119,10 +119,9 @@ impl Source {
 
     /// The last moment at which it may start.
     pub fn deadline(&self) -> Option<Samples> {
-        self.options
-            .start_within
-            .filter(|_| self.started_at.is_none())
-            .map(|time| self.asked_at + time)
+        self.options.start_within.filter(|_| self.started_at.is_none()).map(|time| {
+            Samples(self.options.start_at.unwrap_or(self.asked_at).0.saturating_add(time.0))
+        })
     }
 
     /// The moments at which a slice must end for its sake. Some may be past.

@@ -192,6 +192,7 @@ impl Streamer {
             }
             Input::StopAll { by } => {
                 self.end_all(Outcome::Stopped, &format!("{by} stopped everything"));
+                self.state.mixer.freeze(&self.state.rig);
                 self.cue(SoundOrder::SilenceAll);
             }
             Input::Mood(mood) => self.state.mood = mood,

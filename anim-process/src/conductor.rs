@@ -294,5 +294,6 @@ impl Conductor {
 }
 
 fn sample_at(reading: &Reading, instant: Instant) -> Samples {
-    reading.heard + instant.saturating_duration_since(reading.at).into()
+    let ahead: Samples = instant.saturating_duration_since(reading.at).into();
+    reading.heard + ahead - reading.at.saturating_duration_since(instant).into()
 }

@@ -27,6 +27,8 @@ pub(super) struct Change {
 pub(super) struct Blend {
     /// The output at the end of the last slice.
     pub carried: Point,
+    /// The output at the last hand-over.
+    pub origin: f32,
     since: Samples,
     gap: f32,
     gap_time: Samples,
@@ -58,6 +60,7 @@ impl Blend {
         let within_reach = Samples::from_seconds((reach / COAST_PEAK / drift.abs()).into());
         *self = Self {
             carried: self.carried,
+            origin: self.carried.value,
             since: at,
             gap: self.carried.value - incoming.value,
             gap_time: time,

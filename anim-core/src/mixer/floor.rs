@@ -120,7 +120,7 @@ impl Floor {
         }
         mix.goals.fill(None);
         mix.face = [self.held.face; 2];
-        mix.treads = Treads { speeds: [0.0; 2], steady_for: Samples::from_millis(1_000) };
+        mix.treads = Treads { steady_for: Samples::from_millis(1_000), ..Treads::default() };
         mix.lights = [Rgb::BLACK; 3];
     }
 }

@@ -81,6 +81,7 @@ fn shared(mix: &mut Pose, pose: &Pose, channels: Channels, weight: Weight) {
         for (speed, over) in mix.treads.speeds.iter_mut().zip(pose.treads.speeds) {
             *speed += over * weight.mean();
         }
+        mix.treads.is_live |= pose.treads.is_live;
         mix.treads.steady_for = mix.treads.steady_for.min(pose.treads.steady_for);
     }
     if channels.contains(Channel::LIGHTS) {

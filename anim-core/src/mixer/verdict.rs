@@ -54,6 +54,8 @@ impl Judge {
             self.covered |= claimed;
             // A losing clip's pictures must not be drawn over the winner's eyes.
             self.covered.insert_if(Channel::SPRITES, claimed.contains(Channel::FACE));
+            let hides_eyes = offer.base.hides_eyes && verdict.base.contains(Channel::SPRITES);
+            self.covered.insert_if(Channel::FACE, hides_eyes);
         }
         verdict
     }

@@ -76,6 +76,8 @@ pub(crate) enum Rivalry {
     Locks,
     Gaze,
     Speech,
+    /// Poses stack, so only a lock is in their way.
+    Poses,
 }
 
 /// A kind of source, with its state.
@@ -164,6 +166,7 @@ impl Action {
                 Some((Rivalry::Clips, play.footprint(catalog, rig, mask)))
             }
             Self::Lock(lock @ Lock::Tracks(_)) => Some((Rivalry::Locks, lock.bar(rig).channels)),
+            Self::Hold(targets) => Some((Rivalry::Poses, targets.channels(rig) & mask)),
             Self::Gaze(_) => Some((Rivalry::Gaze, only(Channel::FACE))),
             Self::Speech(_) => Some((Rivalry::Speech, only(Channel::AUDIO))),
             _ => None,

@@ -48,8 +48,10 @@ impl Standing {
         cast.rfind(|other| match reason {
             Hindrance::Locked => other.bars(self).contains(channel),
             Hindrance::Outranked => {
-                drives(other, channel)
-                    || (channel == Channel::SPRITES && drives(other, Channel::FACE))
+                // Eyes and pictures share the screen, so either can cover the other.
+                let screen = [Channel::FACE, Channel::SPRITES];
+                let has_screen = screen.iter().any(|&part| drives(other, part));
+                drives(other, channel) || (screen.contains(&channel) && has_screen)
             }
             _ => false,
         })

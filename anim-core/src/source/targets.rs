@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Control, Perform, Stage};
 use crate::pose::{Offer, Point, Slice, Treads};
 use crate::request::{unknown_track, within};
-use crate::{Name, RequestError, Rig, Samples};
+use crate::{Channel, Channels, Name, RequestError, Rig, Samples};
 
 /// Where parts of the robot should be. What it leaves out stays as it was.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +36,14 @@ impl Targets {
         self.joints.extend(newer.joints);
         self.drive = newer.drive.or(self.drive);
         self.face = newer.face.or(self.face);
+    }
+
+    pub(super) fn channels(&self, rig: &Rig) -> Channels {
+        let mut channels: Channels =
+            self.joints.keys().filter_map(|name| Channel::named(rig, name)).collect();
+        channels.insert_if(Channel::BODY, self.drive.is_some());
+        channels.insert_if(Channel::FACE, self.face.is_some());
+        channels
     }
 
     pub(super) fn check(&self, rig: &Rig) -> Result<(), RequestError> {
@@ -100,7 +108,11 @@ impl Perform for Holder {
         }
         self.drive = self.drive.filter(|drive| drive.valid_for > Samples::ZERO);
         if let Some(drive) = &mut self.drive {
-            offer.base.set_treads(Treads { speeds: drive.speeds, steady_for: drive.valid_for });
+            offer.base.set_treads(Treads {
+                speeds: drive.speeds,
+                steady_for: drive.valid_for,
+                is_live: true,
+            });
             drive.valid_for = drive.valid_for - slice.length;
         }
         if let Some(face) = self.face {

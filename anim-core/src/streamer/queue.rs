@@ -15,6 +15,7 @@ fn are_rivals(one: &Source, other: &Source) -> bool {
                     Rivalry::Clips => theirs.priority >= ours.priority,
                     Rivalry::Locks => theirs.owner != ours.owner,
                     Rivalry::Gaze | Rivalry::Speech => true,
+                    Rivalry::Poses => false,
                 }
         },
     )
@@ -28,7 +29,7 @@ fn is_lock(source: &Source) -> bool {
 /// Whether `other` makes the source's tracks busy: as a rival, or as another owner's lock.
 fn is_in_the_way(source: &Source, other: &Source) -> bool {
     let needs = match source.rivalry {
-        Some((Rivalry::Clips | Rivalry::Speech, channels)) => channels,
+        Some((Rivalry::Clips | Rivalry::Speech | Rivalry::Poses, channels)) => channels,
         _ => Channels::NONE,
     };
     are_rivals(source, other)
@@ -82,7 +83,10 @@ impl Streamer {
     /// Starts or refuses every waiting request whose moment has come.
     pub(super) fn admit(&mut self) {
         let now = self.state.now;
-        let is_due = |source: &Source| source.options.start_at.is_none_or(|at| at <= now);
+        let is_due = |source: &Source| {
+            source.options.start_at.is_none_or(|at| at <= now)
+                && source.deadline().is_none_or(|at| at >= now)
+        };
         let mut index = 0;
         while let Some(source) = self.state.waiting.get(index) {
             let running = self.state.cast.iter();

@@ -222,3 +222,41 @@ fn a_robot_that_appears_is_brought_gently_from_where_it_is() {
     assert!(path[0] < -15.0 && largest_step(&path) < 12.0, "{path:?}");
     near(path[15], 40.0, 1e-3);
 }
+
+#[test]
+fn an_eye_is_never_blended_smaller_than_both_faces_have_it() {
+    use bunraku_face::{EyeParam, Face, Side};
+    let height = |value| {
+        let mut face = Face::resting();
+        face.set_both(EyeParam::ScaleY, value);
+        face
+    };
+    let mut bench = Bench::new();
+    bench.perform(play(&keys("asleep").face(0, height(0.12)).clip()).cut());
+    let squash = keys("startle").face(0, height(1.2)).face(66, height(0.4)).face(330, height(1.5));
+    for frame in bench.perform(play(&squash.clip()).blend(300)) {
+        assert!(frame.scene.face[(Side::Left, EyeParam::ScaleY)] >= 0.12);
+    }
+}
+
+#[test]
+fn a_live_drive_rises_to_its_speed_and_never_exceeds_it() {
+    use bunraku_core::source::{Action, DriveTarget, Targets};
+    let drive = Some(DriveTarget { speeds: [0.2; 2], valid_for: ms(1_000) });
+    let mut bench = Bench::new();
+    bench.start(ask(Action::Hold(Box::new(Targets { drive, ..Targets::default() }))).blend(330));
+    let speeds = bench.trace(12, left_tread);
+    assert!(
+        speeds.is_sorted() && speeds[0] < 10.0 && speeds[8] < 200.0 && speeds[11] == 200.0,
+        "{speeds:?}"
+    );
+}
+
+#[test]
+fn a_stop_leaves_a_gazing_head_where_it_is() {
+    let mut bench = Bench::new();
+    bench.start(gaze(25.0));
+    bench.run(90);
+    bench.send(bunraku_core::Input::StopAll { by: "test".into() });
+    bench.trace(30, head).into_iter().for_each(|angle| near(angle, 25.0, 0.01));
+}

@@ -139,3 +139,26 @@ fn a_bad_request_fails_with_its_cause_and_disturbs_nothing() {
     bench.send(short("no id").0.into());
     assert_eq!((bench.outcome(RequestId(0)), bench.outcome(running)), (Some(Failed), None));
 }
+
+#[test]
+fn a_start_time_that_was_missed_by_more_than_its_deadline_is_too_late() {
+    let mut bench = Bench::new();
+    bench.run(30);
+    let late_by = |millis: i64| {
+        hold(5.0).with(|o| (o.start_at, o.start_within) = (Some(ms(990 - millis)), Some(ms(100))))
+    };
+    let [in_time, missed] = [50, 150].map(|millis| bench.start(late_by(millis)));
+    bench.run(1);
+    assert_eq!([in_time, missed].map(|id| bench.outcome(id)), [None, Some(Outcome::TooLate)]);
+}
+
+#[test]
+fn a_queued_pose_waits_for_anothers_lock() {
+    let mut bench = Bench::new();
+    let locked = bench.start(lock("head").by("other"));
+    let pose = bench.start(hold(5.0).queued());
+    bench.run(3);
+    assert!(bench.starts(pose).is_empty());
+    bench.cancel(locked);
+    near(head(bench.after(10)), 5.0, 1e-3);
+}

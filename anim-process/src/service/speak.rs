@@ -55,8 +55,12 @@ impl Service {
         let mut launch = Launch::new(Action::Speech(speech), start.options);
         launch.baggage.voice = Some(Voice::new(gain));
         let updates = self.launch(caller, |_| Ok(launch)).await?;
-        let mut feeder =
-            Feeder { id: updates.id, remote: self.remote.clone(), meter: Meter::default() };
+        let mut feeder = Feeder {
+            id: updates.id,
+            remote: self.remote.clone(),
+            meter: Meter::default(),
+            sent: Samples::ZERO,
+        };
         tokio::spawn(async move {
             if let Err(status) = feeder.feed(markers, supply).await {
                 feeder
@@ -79,6 +83,9 @@ struct Feeder {
     id: RequestId,
     remote: Remote,
     meter: Meter,
+    /// Without the few samples that the resampler holds back: a marker placed after those would not
+    /// fire until more speech came.
+    sent: Samples,
 }
 
 impl Feeder {
@@ -99,8 +106,7 @@ impl Feeder {
                             }
                         }
                         Some(Part::Marker(marker)) => {
-                            self.send(Vec::new(), vec![wire::marker(marker, decoder.received())?])
-                                .await?;
+                            self.send(Vec::new(), vec![wire::marker(marker, self.sent)?]).await?;
                         }
                         Some(Part::Start(_)) | None => {
                             return Err(wire::invalid(
@@ -123,6 +129,7 @@ impl Feeder {
     ) -> Result<(), Status> {
         let id = self.id;
         let (length, loudness) = (Samples(samples.len() as i64), self.meter.measure(&samples));
+        self.sent += length;
         let mut next = (samples, Utterance { length, loudness, markers });
         loop {
             let (samples, utterance) = std::mem::take(&mut next);
@@ -146,8 +153,6 @@ struct Decoder {
     resampler: Resampler,
     /// The start of a sample that a chunk cut in two.
     partial: Vec<u8>,
-    bytes: u64,
-    bytes_a_second: f64,
 }
 
 fn sample_size(format: SampleFormat) -> usize {
@@ -163,13 +168,10 @@ impl Decoder {
         let channels = start.channels.unwrap_or(1).try_into().unwrap_or(u16::MAX);
         let resampler = Resampler::new(start.sample_rate, channels)
             .map_err(|error| wire::invalid(format!("the speech: {error}")))?;
-        let bytes_a_second =
-            f64::from(start.sample_rate) * f64::from(channels) * sample_size(format) as f64;
-        Ok(Self { format, resampler, partial: Vec::new(), bytes: 0, bytes_a_second })
+        Ok(Self { format, resampler, partial: Vec::new() })
     }
 
     fn push(&mut self, bytes: &[u8]) -> Vec<f32> {
-        self.bytes += bytes.len() as u64;
         self.partial.extend(bytes);
         let samples: Vec<f32> = match self.format {
             SampleFormat::S16 => self
@@ -185,11 +187,6 @@ impl Decoder {
         };
         self.partial.drain(..samples.len() * sample_size(self.format));
         self.resampler.push(&samples)
-    }
-
-    /// The length of what has been sent, including what the resampler still holds.
-    fn received(&self) -> Samples {
-        Samples::from_seconds(self.bytes as f64 / self.bytes_a_second)
     }
 }
 

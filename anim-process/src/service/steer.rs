@@ -14,51 +14,50 @@ use crate::wire;
 
 /// The least time between two merged changes of one stream.
 const SPACING: Duration = Duration::from_millis(4);
+/// With this many changes that cannot be merged, the client is made to wait.
+const MAX_PENDING: usize = 16;
+
+type Pending = Vec<(RequestId, Control)>;
 
 impl Service {
     pub(super) async fn follow(
         &self,
         mut changes: Streaming<v1::ControlRequest>,
     ) -> Result<(), Status> {
-        let mut pending: Option<(RequestId, Control)> = None;
+        let mut pending = Pending::new();
         let mut allowed_at = Instant::now();
         loop {
-            let ready = tokio::select! {
+            tokio::select! {
                 biased;
-                () = sleep_until(allowed_at), if pending.is_some() => pending.take(),
-                change = changes.message() => match change? {
-                    Some(change) => {
-                        let (id, control) = wire::control(change)?;
-                        // Unknown joints would pile up in the merge.
-                        control.check(&self.rig()).map_err(|error| wire::input_error(error.into()))?;
-                        merge(&mut pending, id, control)
-                    }
-                    None => break,
-                },
-            };
-            if let Some((id, control)) = ready {
-                self.give(Input::Control(id, control)).await?;
-                allowed_at = Instant::now() + SPACING;
+                () = sleep_until(allowed_at), if !pending.is_empty() => {
+                    self.pass_on(&mut pending).await?;
+                    allowed_at = Instant::now() + SPACING;
+                }
+                change = changes.message(), if pending.len() < MAX_PENDING => {
+                    let Some(change) = change? else { return self.pass_on(&mut pending).await };
+                    let (id, control) = wire::control(change)?;
+                    // Unknown joints would pile up in the merge.
+                    control.check(&self.rig()).map_err(|error| wire::input_error(error.into()))?;
+                    merge(&mut pending, id, control);
+                }
             }
         }
-        match pending {
-            Some((id, control)) => self.give(Input::Control(id, control)).await,
-            None => Ok(()),
+    }
+
+    async fn pass_on(&self, pending: &mut Pending) -> Result<(), Status> {
+        for (id, control) in std::mem::take(pending) {
+            self.give(Input::Control(id, control)).await?;
         }
+        Ok(())
     }
 }
 
-/// Folds a change into the pending one if it can, or else takes its place and returns that one.
-fn merge(
-    pending: &mut Option<(RequestId, Control)>,
-    id: RequestId,
-    control: Control,
-) -> Option<(RequestId, Control)> {
-    match (pending.as_mut().filter(|pending| pending.0 == id), control) {
+/// Folds a change into its request's latest pending one if it can.
+fn merge(pending: &mut Pending, id: RequestId, control: Control) {
+    match (pending.iter_mut().rfind(|pending| pending.0 == id), control) {
         (Some((_, Control::Targets(old))), Control::Targets(new)) => old.merge(*new),
         (Some((_, Control::Look(old))), Control::Look(new)) => *old = new,
         (Some(_), Control::Renew) => {}
-        (_, control) => return pending.replace((id, control)),
+        (_, control) => pending.push((id, control)),
     }
-    None
 }

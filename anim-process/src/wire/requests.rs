@@ -30,7 +30,7 @@ pub(crate) fn names(names: Vec<String>) -> Vec<Name> {
     names.into_iter().map(Into::into).collect()
 }
 
-/// A wall-clock time that has only just passed means now. One further off is a mistake, such as a
+/// A wall-clock time that has only just passed is merely late. One further off is a mistake, such as a
 /// delay given as a date, or milliseconds given as seconds.
 pub(crate) fn instant(unix: f64) -> Result<Instant, Status> {
     let (now, wall) = (
@@ -44,7 +44,8 @@ pub(crate) fn instant(unix: f64) -> Result<Instant, Status> {
             "the start time {unix} must be from a minute ago to a day ahead; it is now {now}"
         )));
     }
-    Ok(now + Duration::from_secs_f64(ahead.max(0.0)))
+    let span = Duration::from_secs_f64(ahead.abs());
+    Ok(if ahead < 0.0 { now.checked_sub(span).unwrap_or(now) } else { now + span })
 }
 
 pub(crate) fn options(given: v1::Options) -> Result<Options, Status> {

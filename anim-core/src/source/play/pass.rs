@@ -164,7 +164,7 @@ impl Pass {
             true => sweep.until(travel.steady_until.min(end)),
             false => sweep.slice.length,
         };
-        pose.set_treads(Treads { speeds: [speed(-1.0), speed(1.0)], steady_for });
+        pose.set_treads(Treads { speeds: [speed(-1.0), speed(1.0)], steady_for, is_live: false });
     }
 
     fn draw(&self, sweep: Sweep, play: &Play, stage: &Stage, pose: &mut Pose) {
