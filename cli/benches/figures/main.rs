@@ -3,6 +3,7 @@
 //! They are for our own pack, or for the resource root that `BUNRAKU_BENCH_ASSETS` names.
 
 mod frame;
+mod listing;
 mod load;
 mod processes;
 mod sharing;
@@ -14,11 +15,12 @@ use std::fmt::Display;
 
 use bunraku_formats::Root;
 
-const SECTIONS: [(&str, fn()); 4] = [
+const SECTIONS: [(&str, fn()); 5] = [
     ("load", load::run),
     ("frame", frame::run),
     ("processes", processes::run),
     ("sharing", sharing::run),
+    ("listing", listing::run),
 ];
 
 fn main() {

@@ -19,8 +19,11 @@ pub struct Stage {
 
 impl Stage {
     pub async fn start(robot_options: &[&str]) -> Self {
+        Self::with_assets(robot_options, assets()).await
+    }
+
+    pub async fn with_assets(robot_options: &[&str], assets: Option<String>) -> Self {
         let (robot, link) = Process::robot(robot_options);
-        let assets = assets();
         let options: Vec<&str> = assets.iter().flat_map(|path| ["--assets", path]).collect();
         let (anim, address) = Process::anim(&link, &options);
         let client = Client::connect(&address).await.unwrap();
