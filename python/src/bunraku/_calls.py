@@ -1,0 +1,152 @@
+"""The calls that are answered at once, for both clients."""
+
+from __future__ import annotations
+
+import builtins
+import copy
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from typing_extensions import Self
+
+from ._handles import BaseWatch
+from ._link import DEFAULT_ADDRESS, Link, encode
+from ._replies import Asset, Explanation, RobotState, Status
+from ._waiting import operation
+from ._wire import member, names, read, word
+from ._words import AssetKind, Mood, Topic
+
+C = TypeVar("C", bound="Calls")
+W = TypeVar("W", bound=BaseWatch)
+
+
+async def connected(address: str | None, wait: bool) -> Link:
+    if address is None:
+        address = os.environ.get("BUNRAKU_ANIM") or DEFAULT_ADDRESS
+    link = Link(address)
+    await (link.ready() if wait else link.channel())
+    return link
+
+
+def default_owner() -> str:
+    program = Path(sys.argv[0]).stem if sys.argv and not sys.argv[0].startswith("-") else ""
+    name = "".join(filter(str.isprintable, program))[:40]
+    return f"{name or 'python'}[{os.getpid()}]"
+
+
+class Calls:
+    _link: Link
+    _owner: str
+
+    @property
+    def owner(self) -> str:
+        """The name on its requests: at first the program's and its pid, as in `hello[4242]`."""
+        return self._owner
+
+    def with_owner(self, owner: str) -> Self:
+        """The same connection under another name. A lock lets its own owner's requests through."""
+        other = copy.copy(self)
+        other._owner = owner
+        return other
+
+    def close(self) -> None:
+        """Ends its watches, and its requests unless they are detached."""
+        self._link.close()
+
+    @operation
+    async def ready(self) -> None:
+        """Waits until the animation process answers."""
+        await self._link.ready()
+
+    @operation
+    async def cancel(self, id: int) -> None:
+        """Aborts any client's request."""
+        await self._link.call("Cancel", id=id)
+
+    @operation
+    async def control(
+        self,
+        id: int,
+        *,
+        finish: bool = False,
+        paused: bool | None = None,
+        seek: float | None = None,
+        step: int | None = None,
+        speed: float | None = None,
+    ) -> None:
+        """Makes one change to any client's request; with none, only renews its lease."""
+        change = dict(finish=finish or None, paused=paused, seek=seek, step=step, speed=speed)
+        if sum(value is not None for value in change.values()) > 1:
+            raise TypeError("control() makes one change at a time")
+        await self._link.call("Control", id=id, **change)
+
+    @operation
+    async def stop_all(self) -> int:
+        """Aborts every request and frees every lock, and says how many there were."""
+        return int((await self._link.call("StopAll", owner=self._owner)).stopped)
+
+    @operation
+    async def set_mood(self, mood: Mood | str) -> None:
+        """Sets the mood that selection goes by."""
+        await self._link.call("Configure", mood=word(Mood, mood))
+
+    @operation
+    async def set_hue(self, hue: float) -> None:
+        """Sets the eyes' hue, 0 to 1."""
+        await self._link.call("Configure", hue=hue)
+
+    @operation
+    async def set_saturation(self, saturation: float) -> None:
+        """Sets the eyes' saturation, 0 to 1."""
+        await self._link.call("Configure", saturation=saturation)
+
+    @operation
+    async def stimulate(
+        self,
+        *,
+        touched: bool | None = None,
+        picked_up: bool | None = None,
+        cliff: bool | None = None,
+        on_charger: bool | None = None,
+    ) -> None:
+        """Changes what a simulated robot senses, until it is changed again."""
+        senses = dict(touched=touched, picked_up=picked_up, cliff=cliff, on_charger=on_charger)
+        await self._link.call("Stimulate", **senses)
+
+    @operation
+    async def list(
+        self, query: str = "", kinds: AssetKind | str | Iterable[AssetKind | str] = ()
+    ) -> builtins.list[Asset]:
+        """All whose names have the query's words; by default triggers, groups and clips."""
+        wanted = [word(AssetKind, kind) for kind in names(kinds)]
+        assets, token = [], ""
+        while True:
+            page = await self._link.call("List", query=query, kinds=wanted, page_token=token)
+            assets += [read(Asset, asset) for asset in page.assets]
+            if not (token := page.next_page_token):
+                return assets
+
+    @operation
+    async def status(self) -> Status:
+        """What is playing, on what robot, by what clock."""
+        return read(Status, await self._link.call("GetStatus"))
+
+    @operation
+    async def robot_state(self) -> RobotState | None:
+        """The driver's latest report; None without a driver."""
+        return read(Status, await self._link.call("GetStatus")).robot
+
+    @operation
+    async def why(self, track: str, ago: float = 0.0) -> Explanation:
+        """Explains one track as it was `ago` seconds, up to a minute."""
+        return read(Explanation, await self._link.call("Why", track=track, ago=ago))
+
+    async def _watch(self, kind: type[W], topics: Iterable[str]) -> W:
+        request = encode("Watch", {member(Topic, topic): True for topic in topics})
+        watch = kind(self._link, await self._link.channel(), request)
+        feed = watch._feed
+        await feed.monitor.until(lambda: feed.is_open or feed.end)
+        return watch

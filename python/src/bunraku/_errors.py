@@ -1,0 +1,51 @@
+"""What can go wrong, and whether trying again helps."""
+
+from ._replies import Ending
+
+
+class Error(Exception):
+    """The base of this package's errors."""
+
+
+class BadAddress(Error, ValueError):
+    """The address is not well formed."""
+
+
+class Unreachable(Error, ConnectionError):
+    """Nobody answers. Nothing was done, so it is safe to try again."""
+
+
+class ConnectionLost(Error, ConnectionError):
+    """The animation process died or froze. The request may have run in part; it is not resent."""
+
+
+class NotFound(Error, LookupError):
+    """There is no such name (the nearest are suggested), or no such request under way."""
+
+
+class Invalid(Error, ValueError):
+    """The request makes no sense. Sending it again will not help."""
+
+
+class Overloaded(Error):
+    """The animation process has too much under way. Trying later may help."""
+
+
+class Incomplete(Error):
+    """The request ended in some way other than completing: see `ending.outcome`."""
+
+    def __init__(self, ending: Ending) -> None:
+        super().__init__(ending)
+        self.ending = ending
+
+
+class NoEvent(Error):
+    """The request completed without reaching the event that was awaited."""
+
+
+class StillWaiting(Error, TimeoutError):
+    """A wait's own timeout passed. The request goes on."""
+
+
+class Unexpected(Error):
+    """The peer failed, or is not an animation process."""

@@ -1,0 +1,175 @@
+"""The threads behind a handle: they read updates, renew the lease and send live targets.
+
+They never hold the handle itself, so dropping that can end the request.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import grpc
+
+from . import _wire as wire
+from ._errors import ConnectionLost, Error, Incomplete, NotFound, StillWaiting
+from ._link import Link, encode
+from ._replies import Ending, Event, Result, Started, Update
+from ._waiting import Monitor, in_background
+
+_KEPT = 4096
+
+
+class Follower:
+    def __init__(
+        self, link: Link, channel: grpc.Channel, method: str, request: object, detached: bool
+    ) -> None:
+        self.link, self.detached, self._channel = link, detached, channel
+        self.monitor = Monitor()
+        self.id = 0
+        self.updates: deque[Update] = deque(maxlen=_KEPT)
+        self.events: deque[Event] = deque(maxlen=_KEPT)
+        self.started_at: float | None = None
+        self.end: Ending | Exception | None = None
+        self._target: wire.Fields | None = None
+        self._refusal: Error | None = None
+        self._steering = False
+        self._targets_given = self._targets_answered = 0
+        self.call = link.begin(channel, method, request)
+        in_background(self._read())
+
+    async def _read(self) -> None:
+        try:
+            for message in self.call:
+                if update := wire.update(message):
+                    self._note(update)
+            self.fail(ConnectionLost("connection lost: the animation process closed the call"))
+        except grpc.RpcError:
+            error = self.link.error(self._channel, self.call)
+            self.fail(error)
+
+    def _note(self, update: Update) -> None:
+        with self.monitor:
+            self.id = update.id
+            self.updates.append(update)
+            if isinstance(update, Started) and self.started_at is None:
+                self.started_at = time.monotonic()
+            elif isinstance(update, Event):
+                self.events.append(update)
+            elif isinstance(update, Result):
+                self.end = self.end or update.ending
+
+    def fail(self, error: Exception) -> None:
+        with self.monitor:
+            self.end = self.end or error
+
+    def abort(self) -> None:
+        """Ends the request without awaiting its result, which still comes."""
+        if self.id and self.end is None:
+            cancel = self.link.begin(self._channel, "Cancel", encode("Cancel", {"id": self.id}), 1)
+            if self.detached:
+                # The program may be about to exit, and only this call can end the request.
+                with contextlib.suppress(grpc.FutureCancelledError):
+                    cancel.exception()
+            cancel.add_done_callback(lambda _: cancel.code() == grpc.StatusCode.OK or self.drop())
+        else:
+            self.drop()
+
+    def drop(self) -> None:
+        self.call.cancel()
+
+    async def until(self, is_so: Callable[[], object], timeout: float | None = None) -> None:
+        """Waits for that or for the end. Ctrl-C and task cancellation abort the request."""
+        try:
+            is_done = await self.monitor.until(lambda: is_so() or self.end, timeout)
+        except BaseException:
+            self.abort()
+            raise
+        if not is_done:
+            raise StillWaiting(f"still waiting for request {self.id} after {timeout} s")
+
+    async def ended(self, timeout: float | None = None) -> Ending:
+        await self.until(lambda: False, timeout)
+        return self.ending()
+
+    def ending(self) -> Ending:
+        if isinstance(self.end, Ending):
+            return self.end
+        assert self.end is not None
+        # A copy, since a stored traceback would keep the caller's other handles alive.
+        raise copy.copy(self.end) if isinstance(self.end, Error) else self.end
+
+    def completed(self) -> Ending:
+        ending = self.ending()
+        if ending.outcome != "completed":
+            raise Incomplete(ending)
+        return ending
+
+    async def started(self, timeout: float | None = None) -> None:
+        await self.until(lambda: self.started_at is not None, timeout)
+        if self.started_at is None:
+            self.completed()
+
+    def check_running(self) -> None:
+        """Once it is over its id must not be sent: a restarted process may have reused it."""
+        if self.end is not None:
+            self.completed()
+            raise NotFound(f"request {self.id} has completed")
+
+    async def control(self, **change: Any) -> None:
+        self.check_running()
+        await self.link.call("Control", id=self.id, **change)
+
+    async def cancel(self) -> Ending:
+        if self.end is None:
+            with contextlib.suppress(NotFound):
+                await self.link.call("Cancel", id=self.id)
+        return await self.ended()
+
+    async def renew(self, lease: float) -> None:
+        while not await self.monitor.until(lambda: self.end, lease / 4):
+            # If this fails for good, the updates will say how the request ended.
+            with contextlib.suppress(Error):
+                await self.control()
+
+    def steer(self, kind: str, target: wire.Fields) -> None:
+        self.check_running()
+        with self.monitor:
+            if kind == "pose" and self._target:
+                joints = self._target["joints"] | target["joints"]
+                target = {**self._target, **target, "joints": joints}
+            self._target = target
+            self._targets_given += 1
+            if not self._steering:
+                self._steering = True
+                in_background(self._send_targets(kind))
+        self._raise_refusal()
+
+    async def set_target(self, kind: str, target: wire.Fields) -> None:
+        # It goes the same way as steered targets, so that an older one cannot overtake it.
+        self.steer(kind, target)
+        mine = self._targets_given
+        await self.until(lambda: self._targets_answered >= mine)
+        self.check_running()
+        self._raise_refusal()
+
+    def _raise_refusal(self) -> None:
+        with self.monitor.lock:
+            refusal, self._refusal = self._refusal, None
+        if refusal:
+            raise copy.copy(refusal)
+
+    async def _send_targets(self, kind: str) -> None:
+        """One call at a time, so stale targets queue nowhere and a bad one ends nothing."""
+        while await self.monitor.until(lambda: self._target or self.end) and self.end is None:
+            with self.monitor.lock:
+                target, self._target, given = self._target, None, self._targets_given
+            try:
+                await self.control(**{kind: target})
+            except Error as error:
+                self._refusal = error
+            with self.monitor:
+                self._targets_answered = given

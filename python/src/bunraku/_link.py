@@ -1,0 +1,184 @@
+"""The connection: making it, making it again, and naming what went wrong with it."""
+
+from __future__ import annotations
+
+import contextlib
+import ipaddress
+import re
+import weakref
+from typing import Any
+
+import grpc
+
+from . import _errors as errors
+from ._waiting import Monitor
+from ._wire import Fields
+from .v1 import animation_pb2, inspect_pb2, layer_pb2, request_pb2
+
+DEFAULT_ADDRESS = "127.0.0.1:7733"
+_CONNECT_WITHIN = 2.0
+_RETRY_EVERY = 0.2
+_SERVICE = animation_pb2.DESCRIPTOR.services_by_name["Animation"]
+_MESSAGES = {
+    name: getattr(module, name)
+    for module in (animation_pb2, inspect_pb2, layer_pb2, request_pb2)
+    for name in module.DESCRIPTOR.message_types_by_name
+}
+_OPTIONS = {
+    # Pings reveal a frozen process. Which of the two timeouts counts depends on grpcio's version.
+    "grpc.keepalive_time_ms": 1000,
+    "grpc.keepalive_timeout_ms": 3000,
+    "grpc.http2.ping_timeout_ms": 3000,
+    "grpc.http2.max_pings_without_data": 0,
+    # Despite its name, this is how long an attempt to connect may take.
+    "grpc.min_reconnect_backoff_ms": int(_CONNECT_WITHIN * 1000),
+    # Otherwise a new channel inherits the back-off of the one that it replaces.
+    "grpc.use_local_subchannel_pool": 1,
+    # No name server may hand us a policy of retrying.
+    "grpc.service_config_disable_resolution": 1,
+    "grpc.max_receive_message_length": 32 << 20,
+}
+_ERRORS: dict[grpc.StatusCode, type[errors.Error]] = {
+    grpc.StatusCode.NOT_FOUND: errors.NotFound,
+    grpc.StatusCode.INVALID_ARGUMENT: errors.Invalid,
+    grpc.StatusCode.OUT_OF_RANGE: errors.Invalid,
+    grpc.StatusCode.FAILED_PRECONDITION: errors.Invalid,
+    grpc.StatusCode.RESOURCE_EXHAUSTED: errors.Overloaded,
+}
+
+
+def open_channel(address: str) -> grpc.Channel:
+    """The one place where a channel is made."""
+    target, is_local = _parse(address)
+    options = {**_OPTIONS, "grpc.enable_http_proxy": int(not is_local)}
+    return grpc.insecure_channel(target, list(options.items()))
+
+
+def _parse(address: str) -> tuple[str, bool]:
+    """gRPC's name for an address, and whether it is on this machine or its own network."""
+    if re.fullmatch(r"unix:.+|[^:]*/[^:]*", address):
+        return "unix:" + address.removeprefix("unix:"), True
+    match = re.fullmatch(r"([\w.-]+|\[[\w:.%]+\]):([0-9]{1,5})", address)
+    if not match or int(match[2]) > 65535:
+        raise errors.BadAddress(f"{address!r} is not an address; give HOST:PORT or unix:PATH")
+    host = match[1].strip("[]").lower().rstrip(".")
+    try:
+        is_local = ipaddress.ip_address(host).is_private
+    except ValueError:
+        is_local = "." not in host or host.endswith((".localhost", ".local"))
+    return f"dns:///{address}", is_local
+
+
+def encode(method: str, fields: Fields) -> bytes:
+    kind = _MESSAGES[_SERVICE.methods_by_name[method].input_type.name]
+    try:
+        return bytes(kind(**fields).SerializeToString())
+    except (TypeError, ValueError, OverflowError) as error:
+        raise errors.Invalid(f"a value for {method} is unfit: {error}") from None
+
+
+class Link:
+    """A channel that is replaced when it fails, so that no call waits out gRPC's back-off."""
+
+    def __init__(self, address: str) -> None:
+        _parse(address)
+        self.address = address
+        self._channel: grpc.Channel | None = None
+        self._calls: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._closed = False
+        self._monitor = Monitor()
+
+    def close(self) -> None:
+        with self._monitor:
+            self._closed, self._channel, calls = True, None, list(self._calls)
+        for call in calls:
+            call.cancel()
+
+    async def channel(self) -> grpc.Channel:
+        if self._closed:
+            raise errors.Invalid("the client is closed")
+        channel = self._channel
+        if channel is None:
+            channel = open_channel(self.address)
+            try:
+                # The system accepts connections for a frozen process too: only an answer will do.
+                await self._answer(channel, "GetStatus", b"", _CONNECT_WITHIN)
+            except errors.Error as error:
+                channel.close()
+                if isinstance(error, errors.Unreachable):
+                    raise
+                raise self._unreachable(str(error)) from None
+            self._channel = channel
+        return channel
+
+    async def ready(self) -> None:
+        while True:
+            with contextlib.suppress(errors.Unreachable, errors.ConnectionLost):
+                await self.call("GetStatus")
+                return
+            await self._monitor.until(lambda: self._closed, _RETRY_EVERY)
+
+    async def call(self, method: str, **fields: object) -> Any:
+        request = encode(method, fields)
+        return await self._answer(await self.channel(), method, request, None)
+
+    def begin(
+        self, channel: grpc.Channel, method: str, request: Any, timeout: float | None = None
+    ) -> Any:
+        """Starts a call without waiting; `request` is bytes, or for speech an iterator of them."""
+        reply = _MESSAGES[_SERVICE.methods_by_name[method].output_type.name]
+        path, parse = f"/{_SERVICE.full_name}/{method}", reply.FromString
+        call: Any
+        if method == "Speak":
+            call = channel.stream_stream(path, None, parse)(request)
+        elif method in ("Play", "Layer", "Lock", "Watch"):
+            call = channel.unary_stream(path, None, parse)(request)
+        else:
+            call = channel.unary_unary(path, None, parse).future(request, timeout)
+        with self._monitor.lock:
+            self._calls.add(call)
+            if self._closed:
+                call.cancel()
+        return call
+
+    async def _answer(
+        self, channel: grpc.Channel, method: str, request: bytes, timeout: float | None
+    ) -> Any:
+        call, monitor = self.begin(channel, method, request, timeout), Monitor()
+
+        def wake(_: object) -> None:
+            with monitor:
+                pass
+
+        try:
+            call.add_done_callback(wake)
+            await monitor.until(call.done)
+        finally:
+            call.cancel()
+        if call.code() != grpc.StatusCode.OK:
+            raise self.error(channel, call)
+        return call.result()
+
+    def _unreachable(self, cause: str) -> errors.Unreachable:
+        return errors.Unreachable(f"no animation process answers at {self.address}: {cause}")
+
+    def error(self, channel: grpc.Channel, call: Any) -> errors.Error:
+        """Why a call failed. If the connection is to blame, the next call makes a new one."""
+        code, details = call.code(), call.details() or ""
+        if code in _ERRORS:
+            return _ERRORS[code](details)
+        if call.cancelled():
+            return errors.ConnectionLost("this program closed the call")
+        if code == grpc.StatusCode.DEADLINE_EXCEEDED:
+            return self._unreachable(f"nothing came within {_CONNECT_WITHIN:g} s")
+        is_cut = re.search("Stream removed|RST_STREAM|Socket closed|ping timeout", details)
+        if code not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED) and not is_cut:
+            return errors.Unexpected(f"unexpected answer: {code.name}: {details}")
+        if self._channel is channel:
+            self._channel = None
+        # Only gRPC's wording tells a call that never left from one that may have arrived.
+        if details.startswith(("failed to connect", "DNS resolution failed", "errors resolving")):
+            return self._unreachable(details.rpartition("last error: ")[2])
+        return errors.ConnectionLost(
+            f"connection lost: the animation process died or froze ({details})"
+        )

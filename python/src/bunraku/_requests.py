@@ -1,0 +1,261 @@
+"""Every kind of request, written once. What each returns depends on the client and on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast
+
+from ._errors import Invalid
+from ._follower import Follower
+from ._handles import BaseHandle
+from ._link import Link, encode
+from ._values import Clip, Colours, Gaze, Options, Pose, Step, colours_fields, options_fields
+from ._voice import Voice, format_of, view_of
+from ._waiting import in_background
+from ._wire import Fields, member, names, word
+from ._words import Darts, OtherSounds, SampleFormat
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._voice import Samples
+
+Way = Literal["usual", "start", "submit"]
+Played = TypeVar("Played")
+Spoken = TypeVar("Spoken")
+Glitched = TypeVar("Glitched")
+Gazing = TypeVar("Gazing")
+Holding = TypeVar("Holding")
+Standing = TypeVar("Standing")
+
+_LEASE = 5.0
+
+
+@dataclass
+class Order:
+    """A request that is ready to go."""
+
+    kind: str
+    method: str
+    fields: Fields
+    options: Fields
+    voice: Voice | None = None
+
+    def runs_to_end(self, way: Way) -> bool:
+        return way == "usual" and self.kind in ("play", "speech", "glitch")
+
+    async def send(self, link: Link, way: Way, handle_type: type[BaseHandle]) -> Any:
+        voice, detached = self.voice, bool(self.options.get("detached"))
+        fields = {**self.fields, "options": self.options}
+        request = voice.parts() if voice else encode(self.method, fields)
+        follower = Follower(link, await link.channel(), self.method, request, detached)
+        handle = handle_type(follower, voice)
+        if voice:
+            voice.begin(follower)
+        await follower.until(lambda: follower.id)
+        if not follower.id:
+            follower.ending()
+        if "lease" in self.options:
+            in_background(follower.renew(self.options["lease"]))
+        if voice:
+            voice.feed()
+        if self.runs_to_end(way):
+            return await handle._wait()
+        # Streamed speech cannot begin without samples.
+        if way != "submit" and not (voice and voice.is_streamed):
+            await follower.started()
+        return handle
+
+
+class Requests(Generic[Played, Spoken, Glitched, Gazing, Holding, Standing]):
+    """The requests that a client can make. Each takes the keywords of `Options`."""
+
+    def __init__(self, link: Link, owner: str, way: Way = "usual") -> None:
+        self._link, self._owner, self._way = link, owner, way
+
+    def _send(self, order: Order) -> Any:
+        raise NotImplementedError
+
+    def _request(self, kind: str, method: str, options: Options, /, **fields: object) -> Any:
+        return self._send(Order(kind, method, fields, options_fields(self._owner, options)))
+
+    def _layer(self, options: Options, /, **layer: object) -> Standing:
+        return cast(Standing, self._request("layer", "Layer", options, **layer))
+
+    def play(
+        self,
+        what: str | Clip | Step,
+        *,
+        loops: int = 1,
+        forever: bool = False,
+        speed: float = 1.0,
+        additive: bool = False,
+        strict_cooldown: bool = False,
+        sprites_in_eye_colour: bool = False,
+        box_sprites: Mapping[str, str] | None = None,
+        **options: Unpack[Options],
+    ) -> Played:
+        """Plays a trigger, group or clip by name, or a `Step`, or a `Clip` of one's own."""
+        if not isinstance(what, Step):
+            what = Step(what, loops=loops, forever=forever)
+        elif loops != 1 or forever:
+            raise Invalid("a Step has its own `loops` and `forever`")
+        return self.sequence(
+            [what],
+            speed=speed,
+            additive=additive,
+            strict_cooldown=strict_cooldown,
+            sprites_in_eye_colour=sprites_in_eye_colour,
+            box_sprites=box_sprites,
+            **options,
+        )
+
+    def sequence(
+        self,
+        steps: Iterable[str | Clip | Step],
+        *,
+        speed: float = 1.0,
+        additive: bool = False,
+        strict_cooldown: bool = False,
+        sprites_in_eye_colour: bool = False,
+        box_sprites: Mapping[str, str] | None = None,
+        **options: Unpack[Options],
+    ) -> Played:
+        """Plays steps one after another, with no gap."""
+        steps = [steps] if isinstance(steps, str) else steps
+        fields = {
+            "steps": [(s if isinstance(s, Step) else Step(s))._fields() for s in steps],
+            "speed": speed,
+            "additive": additive,
+            "strict_cooldown": strict_cooldown,
+            "sprites_in_eye_colour": sprites_in_eye_colour,
+            "box_sprites": dict(box_sprites or {}),
+        }
+        return cast(Played, self._request("play", "Play", options, **fields))
+
+    def gaze(self, gaze: Gaze, **options: Unpack[Options]) -> Gazing:
+        """Looks somewhere; clips ride on top. Its handle can steer it."""
+        return cast(Gazing, self._request("gaze", "Layer", options, gaze=gaze._fields()))
+
+    def hold(self, pose: Pose, **options: Unpack[Options]) -> Holding:
+        """Holds joints, treads or a face. Its handle can steer it."""
+        return cast(Holding, self._request("pose", "Layer", options, pose=pose._fields()))
+
+    def eye_shift(self, x_px: float, y_px: float, **options: Unpack[Options]) -> Standing:
+        """Shifts the eyes to the viewer's right and down, in pixels of a 184 x 96 screen."""
+        return self._layer(options, eye_shift={"x_px": x_px, "y_px": y_px})
+
+    def squint(self, amount: float = 1.0, **options: Unpack[Options]) -> Standing:
+        """Narrows the eyes: 0 to 1.5."""
+        return self._layer(options, squint={"amount": amount})
+
+    def glitch(self, strength: float = 1.0, **options: Unpack[Options]) -> Glitched:
+        """Glitches once, on face, sound and lights: 0 to 10."""
+        glitch = {"strength": strength}
+        return cast(Glitched, self._request("glitch", "Layer", options, glitch=glitch))
+
+    def lights(self, pattern: str, **options: Unpack[Options]) -> Standing:
+        """Runs a backpack trigger or pattern; the highest priority shows."""
+        return self._layer(options, lights={"pattern": pattern})
+
+    def steady_lights(self, colours: Colours, **options: Unpack[Options]) -> Standing:
+        """Shows colours on the backpack that do not change."""
+        return self._layer(options, lights={"steady": colours_fields(colours)})
+
+    def picture(
+        self,
+        picture: str | bytes,
+        *,
+        x_px: int = 0,
+        y_px: int = 0,
+        keep_eyes: bool = False,
+        eye_colour: bool = False,
+        **options: Unpack[Options],
+    ) -> Standing:
+        """Shows a sprite or a sequence by name, or the bytes of a PNG file, on the face."""
+        what = {"sprite" if isinstance(picture, str) else "png": picture}
+        how = {"x_px": x_px, "y_px": y_px, "keep_eyes": keep_eyes, "eye_colour": eye_colour}
+        return self._layer(options, picture={**what, **how})
+
+    def keep_alive(
+        self,
+        *,
+        blinks: bool = True,
+        darts: Darts | str = Darts.WIDE,
+        silent: bool = False,
+        **options: Unpack[Options],
+    ) -> Standing:
+        """Changes how the idle face behaves."""
+        style = {"no_blinks": not blinks, "darts": word(Darts, darts), "silent": silent}
+        return self._layer(options, keep_alive=style)
+
+    def lock(self, tracks: str | Iterable[str], **options: Unpack[Options]) -> Standing:
+        """Keeps tracks from other owners. Its handle renews the lease."""
+        return self._lock(options, tracks=names(tracks))
+
+    def quiet(self, **options: Unpack[Options]) -> Standing:
+        """Stills every motor, for every owner, while the eyes stay alive."""
+        return self._lock(options, quiet=True)
+
+    def _lock(self, options: Options, /, **lock: object) -> Standing:
+        if options.get("lease") is None:
+            options["lease"] = _LEASE
+        return cast(Standing, self._request("layer", "Lock", options, **lock))
+
+    def say(
+        self,
+        sound: str,
+        *,
+        others: OtherSounds | str = OtherSounds.DUCK,
+        motion: float = 1.0,
+        volume: float = 1.0,
+        markers: Mapping[str, float] | None = None,
+        **options: Unpack[Options],
+    ) -> Spoken:
+        """Speaks a sound from the bank. `markers` are events, by name and seconds."""
+        start = {"sound": sound, "motion": motion, "volume": volume}
+        return self._speech(start, "s16", None, others, markers, options)
+
+    def speak(
+        self,
+        samples: Samples | None = None,
+        *,
+        sample_rate: int,
+        channels: int = 1,
+        format: SampleFormat | str | None = None,
+        others: OtherSounds | str = OtherSounds.DUCK,
+        motion: float = 1.0,
+        volume: float = 1.0,
+        markers: Mapping[str, float] | None = None,
+        **options: Unpack[Options],
+    ) -> Spoken:
+        """Speaks a buffer, or an iterable of buffers and `Marker`s, or what its handle is written.
+
+        The format is that of a single typed buffer, and otherwise s16 unless told.
+        """
+        if samples is None and self._way == "usual":
+            raise Invalid("give samples, or use `start.speak` and write them to its handle")
+        if isinstance(samples, str):
+            raise Invalid("`speak` takes samples, not text; `say` takes the name of a sound")
+        view = view_of(samples)
+        declared = None if view is None else format_of(view)
+        format = member(SampleFormat, format or declared or "s16")
+        start: Fields = {"sample_rate": sample_rate, "channels": channels}
+        start |= {"format": word(SampleFormat, format), "motion": motion, "volume": volume}
+        return self._speech(start, format, samples, others, markers, options)
+
+    def _speech(
+        self,
+        start: Fields,
+        format: str,
+        samples: Samples | None,
+        others: str,
+        markers: Mapping[str, float] | None,
+        options: Options,
+    ) -> Spoken:
+        start["options"] = options_fields(self._owner, options)
+        start["others"] = word(OtherSounds, others)
+        start["markers"] = [{"name": name, "at": at} for name, at in (markers or {}).items()]
+        voice = Voice(start, format, samples)
+        return cast(Spoken, self._send(Order("speech", "Speak", {}, start["options"], voice)))

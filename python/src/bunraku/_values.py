@@ -1,0 +1,190 @@
+"""What requests are made of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import datetime
+from typing import Literal, TypedDict
+
+from ._errors import Invalid
+from ._replies import Face
+from ._units import Angle, Length, Speed, TurnRate
+from ._wire import Fields, names, si, word
+from ._words import Easing, WhenBusy
+
+Colours = int | tuple[int, int, int]
+"""0xRRGGBB for all the backpack's lights, or one each for front, middle and back."""
+
+
+def colours_fields(colours: Colours) -> Fields:
+    return {"rgb": [colours] if isinstance(colours, int) else list(colours)}
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every request takes. Times are seconds."""
+
+    priority: int
+    when_busy: WhenBusy | str
+    only: str | Iterable[str]
+    mute: str | Iterable[str]
+    weight: float
+    blend: float
+    ease_in: float
+    ease_out: float
+    start_at: datetime
+    start_within: float
+    duration: float
+    timeout: float
+    lease: float
+    detached: bool
+
+
+def options_fields(owner: str, options: Options) -> Fields:
+    for name in options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {name!r}")
+    fields: Fields = {name: value for name, value in options.items() if value is not None}
+    for mask in fields.keys() & {"only", "mute"}:
+        fields[mask] = names(fields[mask])
+    if fields.get("only") == []:
+        raise Invalid("`only` names no track; leave it out to play them all")
+    if "when_busy" in fields:
+        fields["when_busy"] = word(WhenBusy, fields["when_busy"])
+    if "start_at" in fields:
+        if not isinstance(fields["start_at"], datetime):
+            raise Invalid("`start_at` must be a datetime")
+        fields["start_at_unix"] = fields.pop("start_at").timestamp()
+    return {**fields, "owner": owner}
+
+
+class Clip:
+    """A procedural clip. Each method adds a key, `at` seconds from its start, and returns it."""
+
+    def __init__(self, name: str = "procedural") -> None:
+        self._keys: Fields = {"name": name}
+
+    def _add(self, track: str, **key: object) -> Clip:
+        self._keys.setdefault(track, []).append(key)
+        return self
+
+    def joint(
+        self,
+        joint: str,
+        at: float,
+        duration: float,
+        target: Angle | Length,
+        *,
+        easing: Easing | str = Easing.SMOOTH,
+    ) -> Clip:
+        """Moves a joint to `target`, from wherever it then is."""
+        to, shape = si(joint, target, Angle, Length), word(Easing, easing)
+        return self._add("joints", joint=joint, at=at, duration=duration, target=to, easing=shape)
+
+    def drive(
+        self, at: float, duration: float, speed: Speed | None = None, turn: TurnRate | None = None
+    ) -> Clip:
+        """Drives in a straight line, an arc or a spin."""
+        ahead = 0 if speed is None else si("speed", speed, Speed)
+        about = 0 if turn is None else si("turn", turn, TurnRate)
+        return self._add("drive", at=at, duration=duration, speed=ahead, turn_rate=about)
+
+    def face(self, at: float, face: Face) -> Clip:
+        """The eyes at one moment; they go in a straight line from key to key."""
+        return self._add("face", at=at, face={"values": dict(face.values)})
+
+    def lights(self, at: float, duration: float, colours: Colours) -> Clip:
+        """Colours until the next key or the clip's end, which is at least `duration` later."""
+        return self._add("lights", at=at, duration=duration, colours=colours_fields(colours))
+
+    def sound(self, at: float, sound: str, volume: float = 1.0) -> Clip:
+        """Starts a sound from the bank."""
+        return self._add("sounds", at=at, sound=sound, volume=volume)
+
+    def event(self, at: float, name: str) -> Clip:
+        """A moment to report."""
+        return self._add("events", at=at, name=name)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One clip of a sequence. A name is a trigger, or else a group or a clip, unless `kind` says.
+
+    With a `region` (start, end), only that stretch repeats. `reselect` chooses for each pass.
+    """
+
+    what: str | Clip
+    _: KW_ONLY
+    kind: Literal["trigger", "group", "clip"] | None = None
+    loops: int = 1
+    forever: bool = False
+    reselect: bool = False
+    start_offset: float = 0.0
+    region: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        if self.loops < 1:
+            raise Invalid(f"loops is {self.loops}: give 1 or more, or say forever=True")
+        if self.forever and self.loops != 1:
+            raise Invalid("give `loops` or `forever`, not both")
+        if self.kind not in (None, "trigger", "group", "clip"):
+            raise Invalid(f"{self.kind!r} is not one of trigger, group, clip")
+
+    def _fields(self) -> Fields:
+        fields: Fields = {"forever": True} if self.forever else {"loops": self.loops}
+        if isinstance(self.what, Clip):
+            fields["procedural"] = self.what._keys
+        else:
+            fields[self.kind or "name"] = self.what
+        if self.region:
+            fields["region"] = {"start": self.region[0], "end": self.region[1]}
+        return {**fields, "reselect": self.reselect, "start_offset": self.start_offset}
+
+
+@dataclass(frozen=True)
+class Gaze:
+    """A direction to look in: up from level, and to the robot's left."""
+
+    pitch: Angle
+    yaw: Angle
+
+    @classmethod
+    def degrees(cls, pitch: float, yaw: float = 0.0) -> Gaze:
+        return cls(Angle.degrees(pitch), Angle.degrees(yaw))
+
+    def _fields(self) -> Fields:
+        return {"pitch": si("pitch", self.pitch, Angle), "yaw": si("yaw", self.yaw, Angle)}
+
+
+@dataclass(frozen=True)
+class Drive:
+    """Tread speeds, which hold for `valid_for` seconds (10 at most) unless they are replaced."""
+
+    left: Speed
+    right: Speed
+    valid_for: float = 0.5
+
+
+@dataclass(frozen=True)
+class Pose:
+    """Where parts of the robot should be. What it leaves out stays as it was."""
+
+    joints: Mapping[str, Angle | Length] = field(default_factory=dict)
+    drive: Drive | None = None
+    face: Face | None = None
+
+    def _fields(self) -> Fields:
+        joints = {name: si(name, to, Angle, Length) for name, to in self.joints.items()}
+        fields: Fields = {"joints": joints}
+        if drive := self.drive:
+            left, right = si("left", drive.left, Speed), si("right", drive.right, Speed)
+            fields["drive"] = {"left": left, "right": right, "valid_for": drive.valid_for}
+        if self.face:
+            fields["face"] = {"values": dict(self.face.values)}
+        return fields
+
+
+@dataclass(frozen=True)
+class Marker:
+    """Among a speech's chunks: an event for when all before it has been heard."""
+
+    name: str

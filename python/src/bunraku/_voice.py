@@ -1,0 +1,136 @@
+"""The sending side of speech."""
+
+from __future__ import annotations
+
+import asyncio
+import queue
+import time
+from collections.abc import AsyncIterable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from ._errors import Invalid
+from ._follower import Follower
+from ._link import encode
+from ._values import Marker
+from ._waiting import in_background
+from ._wire import Fields
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+    Samples = Buffer | Iterable[Buffer | Marker] | AsyncIterable[Buffer | Marker]
+
+_CHUNK = 16 << 10
+# Half of what the animation process reads ahead, so that flow control never holds up other calls.
+_MAX_AHEAD = 5.0
+_FORMATS = {"h": "s16", "f": "f32"}
+
+
+def view_of(samples: Any) -> memoryview | None:
+    try:
+        return memoryview(samples)
+    except TypeError:
+        return None
+
+
+def format_of(view: memoryview) -> str | None:
+    """The format that a buffer declares; None for plain bytes."""
+    code = view.format.lstrip("@=<")
+    if code not in (*_FORMATS, "B", "c"):
+        raise Invalid(f"samples must be bytes, int16 or float32, not of type {view.format!r}")
+    return _FORMATS.get(code)
+
+
+class Voice:
+    follower: Follower
+
+    def __init__(self, start: Fields, format: str, samples: Samples | None) -> None:
+        self._parts: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._parts.put(encode("Speak", {"start": start}))
+        self._format, self._channels = format, start.get("channels", 1)
+        size = 4 if format == "f32" else 2
+        self._bytes_a_second = start.get("sample_rate", 0) * self._channels * size
+        self._unheard, self._as_of = 0.0, 0.0
+        self._closed = False
+        self.is_streamed = "sound" not in start
+        # A whole buffer is copied now, since its owner may reuse it while it is being spoken.
+        self._source: Any = samples if view_of(samples) is None else [self._bytes(samples)]
+        self.is_fed = samples is not None
+        if not self.is_streamed:
+            self.close()
+
+    def parts(self) -> Iterator[bytes]:
+        return iter(self._parts.get, None)
+
+    def close(self) -> None:
+        self._closed = True
+        self._parts.put(None)
+
+    def begin(self, follower: Follower) -> None:
+        self.follower = follower
+        if not follower.call.add_callback(self.close):
+            self.close()
+
+    def feed(self) -> None:
+        if isinstance(self._source, AsyncIterable):
+            task = self._task = asyncio.create_task(self._feed())
+            loop = task.get_loop()
+            self.follower.call.add_callback(
+                lambda: loop.is_closed() or loop.call_soon_threadsafe(task.cancel)
+            )
+        elif self.is_fed:
+            in_background(self._feed())
+
+    async def _feed(self) -> None:
+        try:
+            if isinstance(self._source, AsyncIterable):
+                async for part in self._source:
+                    await self.write(part)
+            else:
+                for part in self._source:
+                    await self.write(part)
+        except Exception as error:
+            # After `finish`, or the speech's end, the rest is simply not wanted.
+            if not self._closed:
+                self.follower.fail(error)
+                self.follower.drop()
+        finally:
+            self.close()
+
+    def _bytes(self, samples: object) -> bytes:
+        view = view_of(samples)
+        if view is None:
+            raise Invalid(f"samples must be bytes or a buffer, not {type(samples).__name__}")
+        if format_of(view) not in (None, self._format):
+            raise Invalid(f"the samples are {format_of(view)}, and the speech is {self._format}")
+        if view.shape and view.shape[1:] not in ((), (self._channels,)):
+            raise Invalid(f"samples of shape {view.shape} are not (frames, {self._channels})")
+        return view.tobytes()
+
+    def send(self, **part: object) -> None:
+        self.follower.check_running()
+        if self._closed:
+            raise Invalid("this speech takes no more samples or markers")
+        self._parts.put(encode("Speak", part))
+
+    async def write(self, part: Buffer | Marker) -> None:
+        if isinstance(part, Marker):
+            return self.send(marker={"name": part.name})
+        pcm = self._bytes(part)
+        for offset in range(0, len(pcm), _CHUNK):
+            while not self._has_room():
+                try:
+                    await self.follower.monitor.until(lambda: self.follower.end, 0.1)
+                except BaseException:
+                    self.follower.abort()
+                    raise
+            chunk = pcm[offset : offset + _CHUNK]
+            self.send(pcm=chunk)
+            self._unheard += len(chunk) / self._bytes_a_second
+
+    def _has_room(self) -> bool:
+        if (started_at := self.follower.started_at) is not None:
+            now = time.monotonic()
+            self._unheard = max(0.0, self._unheard - (now - max(self._as_of, started_at)))
+            self._as_of = now
+        return self._unheard < _MAX_AHEAD or self._closed or self.follower.end is not None

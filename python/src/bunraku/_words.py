@@ -1,0 +1,118 @@
+"""The API's enums. Wherever one is asked for, its value will do: `"queue"` for `QUEUE`."""
+
+from enum import Enum
+
+
+class Word(str, Enum):
+    def __str__(self) -> str:
+        return str(self.value).replace("_", " ")
+
+
+class Outcome(Word):
+    """How a request ended. Only the first is a success."""
+
+    COMPLETED = "completed"
+    CANCELLED = "cancelled"
+    ABANDONED = "abandoned"
+    STOPPED = "stopped"
+    REPLACED = "replaced"
+    REFUSED = "refused"
+    TOO_LATE = "too_late"
+    TIMED_OUT = "timed_out"
+    LEASE_EXPIRED = "lease_expired"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+
+
+class Hindrance(Word):
+    """What kept a track from the robot."""
+
+    NOT_IN_RIG = "not_in_rig"
+    MASKED = "masked"
+    LOCKED = "locked"
+    OUTRANKED = "outranked"
+    NO_DRIVER = "no_driver"
+    MOTORS_OFF = "motors_off"
+    UNKNOWN = "unknown"
+
+
+class Role(Word):
+    """What a source did to a track."""
+
+    DROVE = "drove"
+    LAYERED = "layered"
+    HELD_LOCK = "held_lock"
+    NO_KEYS = "no_keys"
+    HINDERED = "hindered"
+    UNKNOWN = "unknown"
+
+
+class AssetKind(Word):
+    """The kinds of thing in the library."""
+
+    TRIGGER = "trigger"
+    GROUP = "group"
+    CLIP = "clip"
+    SPRITE = "sprite"
+    LIGHTS = "lights"
+    SOUND = "sound"
+    UNKNOWN = "unknown"
+
+
+class Mood(Word):
+    """The simple mood that selection goes by."""
+
+    DEFAULT = "default"
+    LOW_STIM = "low_stim"
+    MED_STIM = "med_stim"
+    HIGH_STIM = "high_stim"
+    FRUSTRATED = "frustrated"
+    UNKNOWN = "unknown"
+
+
+class WhenBusy(Word):
+    """What a request does when others of its kind hold its tracks."""
+
+    REPLACE = "replace"
+    QUEUE = "queue"
+    REFUSE = "refuse"
+
+
+class Easing(Word):
+    """How speed changes over a move."""
+
+    SMOOTH = "smooth"
+    LINEAR = "linear"
+    TRAPEZOID = "trapezoid"
+
+
+class Darts(Word):
+    """How far idle eyes wander."""
+
+    WIDE = "wide"
+    FOCUSED = "focused"
+    OFF = "off"
+
+
+class SampleFormat(Word):
+    """How a sample is written: little-endian, 16-bit signed or 32-bit float."""
+
+    S16 = "s16"
+    F32 = "f32"
+
+
+class OtherSounds(Word):
+    """What speech does to the sounds of clips and layers."""
+
+    DUCK = "duck"
+    MIX = "mix"
+    MUTE = "mute"
+
+
+class Topic(Word):
+    """What a watch follows."""
+
+    FRAMES = "frames"
+    PIXELS = "pixels"
+    REQUESTS = "requests"
+    ROBOT = "robot"

@@ -1,0 +1,1 @@
+"""Generated wire types, which are private to the package."""
