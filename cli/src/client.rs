@@ -7,16 +7,19 @@ mod inspect;
 mod options;
 mod play;
 mod say;
+mod sim;
 mod watch;
 
 use std::process::ExitCode;
+
+use bunraku_engine::{Character, Engine};
 
 use crate::shutdown;
 use options::Anim;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Run the engine process, which sends triggers whenever nobody else is playing
+    /// Run the engine process, whose character has the robot whenever nobody else does
     Engine(EngineArgs),
     /// Play triggers, groups or clips one after another, with no gap
     Play(play::Args),
@@ -36,6 +39,8 @@ pub enum Command {
     Control(control::ControlArgs),
     /// Set the mood or the eyes' colour
     Set(control::SetArgs),
+    /// Touch the simulated robot, pick it up, bring it to an edge or put it on its charger
+    Sim(sim::Args),
     #[command(flatten)]
     Hold(hold::Command),
 }
@@ -44,9 +49,15 @@ pub enum Command {
 pub struct EngineArgs {
     #[command(flatten)]
     anim: Anim,
-    /// Send these in turn, instead of a repertoire that suits the loaded assets
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    /// The character's TOML file [default: a built-in one that suits the loaded assets]
+    #[arg(long, value_name = "FILE", group = "who")]
+    character: Option<std::path::PathBuf>,
+    /// Only play these in turn
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', group = "who")]
     triggers: Vec<String>,
+    /// If clips of your own are loaded, play those in turn, as the demo does
+    #[arg(long, group = "who")]
+    showcase: bool,
 }
 
 pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
@@ -62,14 +73,21 @@ pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Stop(args) => control::stop(args).await,
         Command::Control(args) => control::control(args).await,
         Command::Set(args) => control::set(args).await,
+        Command::Sim(args) => sim::run(args).await,
     }?;
     Ok(ExitCode::SUCCESS)
 }
 
 async fn engine(args: EngineArgs) -> anyhow::Result<()> {
     let address = args.anim.address.to_string();
+    let engine = match &args.character {
+        Some(file) => Engine::new(Character::read(file)?),
+        None if !args.triggers.is_empty() => Engine::new(Character::playing(&args.triggers)),
+        None if args.showcase => Engine::showcase(),
+        None => Engine::default(),
+    };
     tokio::select! {
-        Err(error) = bunraku_engine::run_engine(&address, &args.triggers) => Err(error.into()),
+        Err(error) = engine.run_at(&address) => Err(error.into()),
         () = shutdown::interrupted()? => Ok(()),
     }
 }

@@ -22,10 +22,14 @@
 //! A [`Client`] makes a [`Request`], which is awaited, or started for a [`Handle`]. Dropping either
 //! ends the request. Whatever serialises does so in radians, metres and seconds.
 
+mod action;
 mod asset;
+mod behaviour;
+mod character;
 mod client;
 mod clip;
 mod control;
+mod emotion;
 mod error;
 mod explanation;
 mod follower;
@@ -35,19 +39,25 @@ mod process;
 mod request;
 mod robot;
 mod status;
+mod stimulus;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod units;
 mod update;
 mod watch;
 mod words;
 
+pub use action::{Action, ActionError, ActionResult, TriggerAnimationAction};
 pub use asset::Asset;
+pub use character::Character;
 pub use client::Client;
 pub use clip::{Clip, Colours, Face};
 pub use control::Control;
+pub use emotion::{Emotion, EmotionEvent, Emotions};
 pub use error::{Error, Result};
 pub use explanation::{Explanation, Part, Reading};
 pub use handle::Handle;
-pub use process::run_engine;
+pub use process::{Engine, run_engine};
 pub use request::layer::{Gaze, KeepAlive, Layer, Picture, Pose};
 pub use request::lock::Lock;
 pub use request::play::{Play, Step};
@@ -55,6 +65,7 @@ pub use request::speech::{Pcm, Speech};
 pub use request::{Completion, Request};
 pub use robot::{Joint, JointUnit, Rig, RobotState};
 pub use status::{Activity, Clock, Driver, LibrarySummary, Status};
+pub use stimulus::Stimulus;
 pub use units::{Angle, Length, Position, Speed, TurnRate};
 pub use update::{Ending, News, RequestId, Skipped, Update};
 pub use watch::{Frame, Screen, Topic, Watch, WatchUpdate};

@@ -1,38 +1,68 @@
-//! The engine process: it keeps a behaviour running for as long as there is a robot to run it on.
+//! The engine process: it keeps a character alive for as long as there is a robot to be it.
 
-mod repertoire;
-mod show_off;
+mod director;
+mod feelings;
+mod senses;
 
 use std::convert::Infallible;
 use std::time::Duration;
 
-use crate::{Client, Result};
+use self::feelings::Feelings;
+use crate::behaviour::Scene;
+use crate::character::Repertoire;
+use crate::{Character, Client, Result};
 
 /// So that a fault which comes straight back does not spin.
 const RESTART_AFTER: Duration = Duration::from_millis(500);
 
-/// Runs the engine against the animation process at `address`, until the future is dropped.
-///
-/// It waits for that process at first, and again whenever it dies, so only a malformed address is
-/// an error. It sends `triggers` in turn; with none, a repertoire that suits what is loaded.
-pub async fn run_engine(address: &str, triggers: &[String]) -> Result<Infallible> {
-    let owner = format!("engine[{}]", std::process::id());
-    let robot = Client::connect_when_ready(address).await?.with_owner(owner);
-    loop {
-        tracing::info!("connected to the animation process at {address}");
-        let Err(error) = behave(&robot, triggers).await;
-        tracing::warn!("{error}");
-        tokio::time::sleep(RESTART_AFTER).await;
-        robot.ready().await;
+/// Runs a character. By default, that is the built-in one that suits what is loaded.
+#[derive(Clone, Debug, Default)]
+pub struct Engine {
+    character: Option<Character>,
+    showcase: bool,
+}
+
+impl Engine {
+    /// With this character.
+    pub fn new(character: Character) -> Self {
+        Self { character: Some(character), showcase: false }
+    }
+
+    /// Like the default, but if the user's own clips are loaded it plays those in turn.
+    pub fn showcase() -> Self {
+        Self { character: None, showcase: true }
+    }
+
+    /// Runs against the animation process at `address`. Only a malformed address is an error.
+    pub async fn run_at(self, address: &str) -> Result<Infallible> {
+        Ok(self.run(Client::connect_when_ready(address).await?).await)
+    }
+
+    /// Runs until the future is dropped, as the owner `engine[PID]`. Whenever the animation process
+    /// dies it waits for another, and keeps its emotions.
+    pub async fn run(self, robot: Client) -> Infallible {
+        let robot = robot.with_owner(format!("engine[{}]", std::process::id()));
+        let mut feelings = Feelings::new();
+        loop {
+            tracing::info!("connected to the animation process");
+            let Err(error) = self.live(&robot, &mut feelings).await;
+            tracing::warn!("{error}");
+            tokio::time::sleep(RESTART_AFTER).await;
+            robot.ready().await;
+        }
+    }
+
+    async fn live(&self, robot: &Client, feelings: &mut Feelings) -> Result<Infallible> {
+        // For each connection, since a restarted process may have loaded other assets.
+        let loaded = Repertoire::of(robot).await?;
+        let character = self.character.clone().unwrap_or_else(|| loaded.built_in(self.showcase));
+        feelings.forget_what_was_sent();
+        director::run(&Scene::new(robot.clone(), loaded.fit(character)), feelings).await
     }
 }
 
-async fn behave(robot: &Client, triggers: &[String]) -> Result<Infallible> {
-    // Chosen for each connection, since a restarted process may have loaded other assets.
-    let triggers = match triggers {
-        [] => repertoire::choose(robot).await?,
-        given => given.to_vec(),
-    };
-    tracing::info!("showing off with {}", triggers.join(", "));
-    show_off::run(robot, &triggers).await
+/// Runs an [`Engine`] that plays `triggers` in turn; with none, the default one.
+pub async fn run_engine(address: &str, triggers: &[String]) -> Result<Infallible> {
+    let character = (!triggers.is_empty()).then(|| Character::playing(triggers));
+    character.map(Engine::new).unwrap_or_default().run_at(address).await
 }

@@ -79,7 +79,7 @@ impl Troupe {
 
     pub fn start_engine(&mut self, anim: &str) -> anyhow::Result<()> {
         // What it prints, the watch tells too.
-        self.spawn("engine", ["--anim", anim], Stdio::null()).map(drop)
+        self.spawn("engine", ["--anim", anim, "--showcase"], Stdio::null()).map(drop)
     }
 
     /// Starts a process, and waits for the address that it listens on.

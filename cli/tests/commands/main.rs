@@ -2,6 +2,7 @@
 
 mod check;
 mod demo;
+mod engine;
 mod peers;
 mod render;
 mod samples;

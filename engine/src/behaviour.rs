@@ -1,0 +1,58 @@
+//! The character's behaviours. Each uses nothing but the public library, and ends when dropped.
+
+pub(crate) mod bored;
+pub(crate) mod flash;
+pub(crate) mod idle;
+pub(crate) mod react;
+pub(crate) mod sleep;
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, sleep_until};
+
+use crate::{Character, Client, Handle, Play, Result, Step};
+
+/// Below other clients' clips and light patterns, so that they show before the character has gone.
+const PRIORITY: i32 = -200;
+/// So that a frozen engine's loop does not go on for ever.
+const LEASE: Duration = Duration::from_secs(5);
+
+/// What the behaviours share.
+pub(crate) struct Scene {
+    pub robot: Client,
+    pub character: Character,
+    /// In a hand, at an edge or on the charger, where it must not drive.
+    pub is_perched: AtomicBool,
+    pub is_asleep: AtomicBool,
+    /// How many pastimes it has begun, so that it goes on after an interruption.
+    turn: AtomicUsize,
+}
+
+impl Scene {
+    pub fn new(robot: Client, character: Character) -> Self {
+        let (is_perched, is_asleep, turn) = Default::default();
+        Self { robot, character, is_perched, is_asleep, turn }
+    }
+
+    fn may_drive(&self) -> bool {
+        !self.is_perched.load(Relaxed)
+    }
+
+    async fn start(&self, steps: Vec<Step>, may_drive: bool) -> Result<Handle<Play>> {
+        let request = self.robot.sequence(steps).priority(PRIORITY).lease(LEASE);
+        request.mute((!may_drive).then_some("body")).start().await
+    }
+
+    /// Plays these in turn, and begins none after `end`.
+    async fn pass_time(&self, names: &[String], pause: Duration, end: Instant) -> Result<()> {
+        while !names.is_empty() && Instant::now() < end {
+            let name = &names[self.turn.fetch_add(1, Relaxed) % names.len()];
+            let ending = self.start(vec![name.into()], self.may_drive()).await?.await?;
+            tracing::info!("{name}: {ending}");
+            sleep(pause).await;
+        }
+        sleep_until(end).await;
+        Ok(())
+    }
+}

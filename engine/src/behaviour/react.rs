@@ -1,0 +1,22 @@
+//! Reactions: to starting, and to what the robot senses.
+
+use super::Scene;
+use crate::character::Occasion;
+use crate::{Result, Step};
+
+pub(crate) async fn run(scene: &Scene, occasion: Occasion, was_asleep: bool) -> Result<()> {
+    let character = &scene.character;
+    // A fright leaves no time to stretch.
+    let is_gentle = matches!(occasion, Occasion::Touched | Occasion::Charger);
+    let get_out = character.sleep.iter().filter(|_| was_asleep && is_gentle).map(|it| &it.get_out);
+    let answer = character.on.get(&occasion).into_iter().flat_map(|reaction| &reaction.play);
+    let steps: Vec<_> = get_out.chain(answer).map(Step::from).collect();
+    if !steps.is_empty() {
+        // The answer to an edge is the one thing that may drive there: it backs away.
+        let may_drive = scene.may_drive() || occasion == Occasion::Cliff;
+        let ending = scene.start(steps, may_drive).await?.await?;
+        tracing::info!("{occasion:?}: {ending}");
+        tokio::time::sleep(character.idle.pause_s.0).await;
+    }
+    Ok(())
+}

@@ -1,0 +1,141 @@
+//! A character as data: what answers what, how long things take, and what moves the emotions.
+
+mod casting;
+mod file;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+pub(crate) use self::casting::Repertoire;
+use crate::EmotionEvent;
+
+/// What the [`Engine`](crate::Engine) plays, and when. `docs/engine.md` describes its file.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Character {
+    version: u32,
+    pub(crate) resume_after_s: Seconds<1>,
+    pub(crate) idle: Idle,
+    pub(crate) bored: Option<Bored>,
+    pub(crate) sleep: Option<Sleep>,
+    pub(crate) on: BTreeMap<Occasion, Reaction>,
+    pub(crate) events: BTreeMap<String, Flash>,
+}
+
+/// Something that the character answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Occasion {
+    Start,
+    Touched,
+    PickedUp,
+    PutDown,
+    Cliff,
+    Charger,
+    Woken,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Reaction {
+    pub play: Vec<String>,
+    pub emotions: EmotionEvent,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Idle {
+    pub play: Vec<String>,
+    pub pause_s: Seconds<1>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Bored {
+    pub after_s: Seconds<0>,
+    pub play: Vec<String>,
+    #[serde(default)]
+    pub pause_s: Seconds<1>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Sleep {
+    pub after_s: Seconds<0>,
+    pub for_s: Seconds<0>,
+    pub get_in: String,
+    #[serde(rename = "loop")]
+    pub looped: String,
+    pub get_out: String,
+}
+
+/// The answer to an event keyframe.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Flash {
+    pub flash: Option<Rgb>,
+    pub emotions: EmotionEvent,
+}
+
+/// Up to a day; `DEFAULT` seconds where it may be left out.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "f64")]
+pub(crate) struct Seconds<const DEFAULT: u64>(pub Duration);
+
+impl<const DEFAULT: u64> Default for Seconds<DEFAULT> {
+    fn default() -> Self {
+        Self(Duration::from_secs(DEFAULT))
+    }
+}
+
+impl<const DEFAULT: u64> TryFrom<f64> for Seconds<DEFAULT> {
+    type Error = String;
+
+    fn try_from(seconds: f64) -> Result<Self, String> {
+        match (0.0..=86_400.0).contains(&seconds) {
+            true => Ok(Self(Duration::from_secs_f64(seconds))),
+            false => Err(format!("a time is 0 to 86400 seconds, not {seconds}")),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Rgb(pub u32);
+
+impl TryFrom<String> for Rgb {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let digits = text.strip_prefix('#').unwrap_or(&text);
+        let is_hex = digits.len() == 6 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let rgb = u32::from_str_radix(digits, 16).ok().filter(|_| is_hex);
+        rgb.map(Self).ok_or_else(|| format!("{text:?} is not a colour such as \"ff8000\""))
+    }
+}
+
+impl Character {
+    /// The built-in character for the built-in pack.
+    pub fn pack() -> Self {
+        Self::parse("pack.toml", include_bytes!("character/pack.toml")).expect("it is built in")
+    }
+
+    /// The built-in character for Vector's triggers.
+    pub fn vector() -> Self {
+        Self::parse("vector.toml", include_bytes!("character/vector.toml")).expect("it is built in")
+    }
+
+    /// One that only plays these in turn, and flashes at their event keyframes.
+    pub fn playing(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let Self { idle, events, .. } = Self::pack();
+        let play = names.into_iter().map(Into::into).collect();
+        Self { idle: Idle { play, ..idle }, events, ..Self::default() }
+    }
+
+    /// The entry for this event keyframe, or else the one for all.
+    pub(crate) fn answer_to(&self, event: &str) -> Option<&Flash> {
+        self.events.get(event).or_else(|| self.events.get("*"))
+    }
+}

@@ -1,0 +1,146 @@
+//! Decides which behaviour runs. Only one does, and a change of plan drops it.
+
+use std::convert::Infallible;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep};
+use tracing::{info, warn};
+
+use super::feelings::Feelings;
+use super::senses::{Senses, outsider};
+use crate::behaviour::{self, Scene};
+use crate::character::Occasion;
+use crate::{Error, News, Result, Topic, WatchUpdate};
+
+const FEEL_EVERY: Duration = Duration::from_millis(500);
+/// After being stopped, since whoever did that may have more to say; and after a failure.
+const HUSH: Duration = Duration::from_secs(3);
+const NEVER: Duration = Duration::from_secs(365 * 86_400);
+
+enum Plan {
+    React { occasion: Occasion, was_asleep: bool },
+    GiveWay,
+    Resume,
+}
+
+/// Runs until the connection fails.
+pub(super) async fn run(scene: &Scene, feelings: &mut Feelings) -> Result<Infallible> {
+    let Scene { robot, character, .. } = scene;
+    let emotions = |occasion| character.on.get(&occasion).map(|reaction| &reaction.emotions);
+    let mut watch = robot.watch(&[Topic::Requests, Topic::Robot]).await?;
+    let status = robot.status().await?;
+    let mut senses = status.robot.as_ref().map(Senses::of).unwrap_or_default();
+    scene.is_perched.store(senses.is_perched(), Relaxed);
+    let mut is_giving_way = outsider(status.activities, robot.owner()).is_some();
+    feelings.update(robot, emotions(Occasion::Start)).await?;
+
+    let woke = Notify::new();
+    let greet = Plan::React { occasion: Occasion::Start, was_asleep: false };
+    let first = if is_giving_way { Plan::GiveWay } else { greet };
+    let mut behaviour = Box::pin(follow(scene, first, &woke));
+    let mut flashes = JoinSet::new();
+    let mut ticks = interval(FEEL_EVERY);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    loop {
+        // In a fixed order, so that a rehearsal goes the same way every time.
+        let item = tokio::select! {
+            biased;
+            item = watch.next() => item?,
+            error = &mut behaviour => return Err(error),
+            () = woke.notified() => {
+                feelings.update(robot, emotions(Occasion::Woken)).await?;
+                continue;
+            }
+            _ = ticks.tick() => {
+                feelings.update(robot, None).await?;
+                continue;
+            }
+            Some(_) = flashes.join_next() => continue,
+        };
+        let plan = match item {
+            WatchUpdate::Robot(state) => {
+                let now = Senses::of(&state);
+                let occasions = now.since(std::mem::replace(&mut senses, now));
+                scene.is_perched.store(now.is_perched(), Relaxed);
+                for &occasion in &occasions {
+                    feelings.update(robot, emotions(occasion)).await?;
+                }
+                let Some(&occasion) = occasions.first().filter(|_| !is_giving_way) else {
+                    continue;
+                };
+                Plan::React { occasion, was_asleep: scene.is_asleep.load(Relaxed) }
+            }
+            WatchUpdate::Update(crate::Update { news: News::Event { name }, .. }) => {
+                if let Some(answer) = character.answer_to(&name).filter(|_| !is_giving_way) {
+                    feelings.update(robot, Some(&answer.emotions)).await?;
+                    if let Some(rgb) = answer.flash {
+                        flashes.spawn(behaviour::flash::run(robot.clone(), rgb.0));
+                    }
+                }
+                continue;
+            }
+            // A request has come, started or gone, or news of one was missed.
+            _ => match (outsider(robot.status().await?.activities, robot.owner()), is_giving_way) {
+                (Some(owner), false) => {
+                    info!("giving way to {owner}");
+                    Plan::GiveWay
+                }
+                (None, true) => Plan::Resume,
+                _ => continue,
+            },
+        };
+        is_giving_way = matches!(plan, Plan::GiveWay);
+        if scene.is_asleep.swap(false, Relaxed) {
+            feelings.update(robot, emotions(Occasion::Woken)).await?;
+        }
+        behaviour = Box::pin(follow(scene, plan, &woke));
+    }
+}
+
+/// Carries out the plan and then lives on, until the connection fails.
+async fn follow(scene: &Scene, plan: Plan, woke: &Notify) -> Error {
+    let mut result = match plan {
+        Plan::GiveWay => std::future::pending().await,
+        Plan::React { occasion, was_asleep } => {
+            behaviour::react::run(scene, occasion, was_asleep).await
+        }
+        Plan::Resume => {
+            sleep(scene.character.resume_after_s.0).await;
+            Ok(())
+        }
+    };
+    loop {
+        match result {
+            Err(error) if error.is_connection() => return error,
+            Err(error) => {
+                warn!("{error}");
+                scene.is_asleep.store(false, Relaxed);
+                sleep(HUSH).await;
+            }
+            Ok(()) => {}
+        }
+        result = left_alone(scene, woke).await;
+    }
+}
+
+/// From the last thing that happened to the end of the sleep that follows.
+async fn left_alone(scene: &Scene, woke: &Notify) -> Result<()> {
+    let (character, now) = (&scene.character, Instant::now());
+    let bedtime = now + character.sleep.as_ref().map_or(NEVER, |sleep| sleep.after_s.0);
+    match character.bored.as_ref().filter(|bored| now + bored.after_s.0 < bedtime) {
+        Some(bored) => {
+            behaviour::idle::run(scene, now + bored.after_s.0).await?;
+            behaviour::bored::run(scene, bored, bedtime).await?;
+        }
+        None => behaviour::idle::run(scene, bedtime).await?,
+    }
+    if let Some(sleep) = &character.sleep {
+        behaviour::sleep::run(scene, sleep).await?;
+        woke.notify_one();
+        behaviour::react::run(scene, Occasion::Woken, false).await?;
+    }
+    Ok(())
+}

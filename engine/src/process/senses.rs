@@ -1,0 +1,45 @@
+//! What the engine makes of the robot's reports and of other clients' requests.
+
+use crate::character::Occasion;
+use crate::{Activity, RobotState};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Senses {
+    touched: bool,
+    picked_up: bool,
+    cliff: bool,
+    on_charger: bool,
+}
+
+impl Senses {
+    pub fn of(state: &RobotState) -> Self {
+        let &RobotState { touched, picked_up, cliff, on_charger, .. } = state;
+        // In the air there is no floor to see, and that is no edge.
+        Self { touched, picked_up, cliff: cliff && !picked_up, on_charger }
+    }
+
+    pub fn is_perched(self) -> bool {
+        self.picked_up || self.cliff || self.on_charger
+    }
+
+    /// What has happened since `before`, the most pressing first.
+    pub fn since(self, before: Self) -> Vec<Occasion> {
+        let all = [
+            (Occasion::Cliff, self.cliff && !before.cliff),
+            (Occasion::PickedUp, self.picked_up && !before.picked_up),
+            (Occasion::Charger, self.on_charger && !before.on_charger),
+            (Occasion::PutDown, !self.picked_up && before.picked_up),
+            (Occasion::Touched, self.touched && !before.touched),
+        ];
+        all.into_iter().filter_map(|(occasion, is_new)| is_new.then_some(occasion)).collect()
+    }
+}
+
+/// Another owner that is using the robot. A light pattern alone leaves room for the character.
+pub(super) fn outsider(activities: Vec<Activity>, us: &str) -> Option<String> {
+    let only_glows = |it: &Activity| it.playhead.is_none() && it.playing == ["lights"];
+    activities
+        .into_iter()
+        .find(|it| it.owner != us && !it.waiting && !only_glows(it))
+        .map(|it| it.owner)
+}
