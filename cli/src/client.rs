@@ -8,6 +8,7 @@ mod options;
 mod play;
 mod say;
 mod sim;
+mod vector_sdk;
 mod watch;
 
 use std::process::ExitCode;
@@ -21,6 +22,8 @@ use options::Anim;
 pub enum Command {
     /// Run the engine process, whose character has the robot whenever nobody else does
     Engine(EngineArgs),
+    /// Write the certificate, token and config entry that Vector SDK scripts need
+    VectorSdkSetup(vector_sdk::SetupArgs),
     /// Play triggers, groups or clips one after another, with no gap
     Play(play::Args),
     /// Speak a sound from the bank, a sound file, or raw samples from standard input
@@ -58,6 +61,8 @@ pub struct EngineArgs {
     /// If clips of your own are loaded, play those in turn, as the demo does
     #[arg(long, group = "who")]
     showcase: bool,
+    #[command(flatten)]
+    sdk: vector_sdk::ServeArgs,
 }
 
 pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
@@ -66,6 +71,7 @@ pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Say(args) => return say::run(args).await,
         Command::Hold(command) => return hold::run(command).await,
         Command::Engine(args) => engine(args).await,
+        Command::VectorSdkSetup(args) => vector_sdk::set_up(args),
         Command::List(args) => inspect::list(args).await,
         Command::Status(common) => inspect::status(common).await,
         Command::Why(args) => inspect::why(args).await,
@@ -88,6 +94,7 @@ async fn engine(args: EngineArgs) -> anyhow::Result<()> {
     };
     tokio::select! {
         Err(error) = engine.run_at(&address) => Err(error.into()),
+        Err(error) = vector_sdk::serve(&args.sdk, &address) => Err(error),
         () = shutdown::interrupted()? => Ok(()),
     }
 }

@@ -1,0 +1,63 @@
+//! Serving scripts written for the Vector SDK, and setting that up.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use bunraku_vector_sdk::{Folder, SERIAL, Server};
+
+use crate::address::READY;
+
+#[derive(clap::Args)]
+pub struct ServeArgs {
+    /// Also serve Vector SDK scripts here; run `bunraku vector-sdk-setup` first
+    #[arg(long, value_name = "HOST:PORT")]
+    vector_sdk: Option<String>,
+    /// The folder of its certificate, key and token [default: ~/.anki_vector]
+    #[arg(long, value_name = "DIR", requires = "vector_sdk")]
+    vector_sdk_dir: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct SetupArgs {
+    /// Where scripts will find the engine
+    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:7735")]
+    address: SocketAddr,
+    /// The entry's name, by which scripts pick it
+    #[arg(long, default_value = SERIAL)]
+    serial: String,
+    /// The folder to write to [default: ~/.anki_vector, where the SDK looks]
+    #[arg(long, value_name = "DIR")]
+    dir: Option<PathBuf>,
+}
+
+/// Serves until it fails; if it was not asked for, it only waits.
+pub async fn serve(args: &ServeArgs, anim: &str) -> anyhow::Result<Infallible> {
+    let Some(address) = &args.vector_sdk else { return std::future::pending().await };
+    let server = Server::bind(address, &Folder::new(args.vector_sdk_dir.clone())?).await?;
+    println!("{READY}{}", server.address());
+    Ok(server.run(anim).await?)
+}
+
+pub fn set_up(SetupArgs { address, serial, dir }: SetupArgs) -> anyhow::Result<()> {
+    let is_reachable = address.port() != 0 && !address.ip().is_unspecified();
+    anyhow::ensure!(is_reachable, "scripts cannot connect to {address}; give one address and port");
+    let option = dir.as_ref().map(|dir| format!(" --vector-sdk-dir {dir:?}")).unwrap_or_default();
+    let written = Folder::new(dir)?.set_up(&serial, address)?.written;
+    if written.is_empty() {
+        println!("already set up; nothing was changed");
+    }
+    for path in written {
+        println!("wrote {}", path.display());
+    }
+    println!(
+        "
+With `bunraku robot` and `bunraku anim` running, start:
+    bunraku engine --vector-sdk {address}{option}
+Then run a script with:
+    ANKI_ROBOT_SERIAL={serial} python3 script.py
+or open anki_vector.Robot({serial:?}) in it. If the config lists other robots too, scripts
+for those must now give their serial as well."
+    );
+    Ok(())
+}

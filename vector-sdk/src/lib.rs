@@ -1,0 +1,25 @@
+//! Serves scripts written for the Vector SDK, as one more client of the animation process.
+//!
+//! This crate owns the SDK's wire types, its TLS and token, its config file, and which script has
+//! control. Whatever a script asks for becomes an ordinary request of [`bunraku_engine::Client`].
+
+mod audio;
+mod config;
+mod control;
+mod error;
+mod image;
+mod joint;
+mod play;
+mod server;
+mod service;
+mod setup;
+mod state;
+mod tenure;
+
+mod wire {
+    tonic::include_proto!("anki.vector.external_interface");
+}
+
+pub use error::{Error, Result};
+pub use server::Server;
+pub use setup::{Folder, SERIAL, Setup};
