@@ -35,6 +35,7 @@ impl Engine {
 
     /// Runs against the animation process at `address`. Only a malformed address is an error.
     pub async fn run_at(self, address: &str) -> Result<Infallible> {
+        tracing::debug!("running {self:?}");
         Ok(self.run(Client::connect_when_ready(address).await?).await)
     }
 

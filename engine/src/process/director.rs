@@ -13,7 +13,7 @@ use super::feelings::Feelings;
 use super::senses::{Senses, outsider};
 use crate::behaviour::{self, Scene};
 use crate::character::Occasion;
-use crate::{Error, News, Result, Topic, WatchUpdate};
+use crate::{Error, News, Result, Topic, Update, WatchUpdate};
 
 const FEEL_EVERY: Duration = Duration::from_millis(500);
 /// After being stopped, since whoever did that may have more to say; and after a failure.
@@ -73,7 +73,7 @@ pub(super) async fn run(scene: &Scene, feelings: &mut Feelings) -> Result<Infall
                 };
                 Plan::React { occasion, was_asleep: scene.is_asleep.load(Relaxed) }
             }
-            WatchUpdate::Update(crate::Update { news: News::Event { name }, .. }) => {
+            WatchUpdate::Update(Update { news: News::Event { name }, .. }) => {
                 if let Some(answer) = character.answer_to(&name).filter(|_| !is_giving_way) {
                     feelings.update(robot, Some(&answer.emotions)).await?;
                     if let Some(rgb) = answer.flash {
@@ -82,7 +82,9 @@ pub(super) async fn run(scene: &Scene, feelings: &mut Feelings) -> Result<Infall
                 }
                 continue;
             }
-            // A request has come, started or gone, or news of one was missed.
+            // Its tracks are not known until it starts.
+            WatchUpdate::Update(Update { news: News::Accepted { .. }, .. }) => continue,
+            // A request has started or ended, or news of one was missed.
             _ => match (outsider(robot.status().await?.activities, robot.owner()), is_giving_way) {
                 (Some(owner), false) => {
                     info!("giving way to {owner}");
