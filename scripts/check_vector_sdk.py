@@ -239,10 +239,16 @@ def the_character_yields_and_resumes(bench: Bench) -> None:
     until("the character resumes", lambda: bench.plays("engine"))
 
 
-def a_script_finds_the_entry_by_the_environment(bench: Bench) -> None:
+def a_script_finds_the_entry_alone_or_among_others(bench: Bench) -> None:
+    with sdk.Robot(default_logging=False) as robot:
+        assert robot.behavior.set_eye_color(0.5, 1).status.code == 1
     with (bench.home / ".anki_vector/sdk_config.ini").open("a") as config:
         config.write("\n[other]\nip = 127.0.0.1\n")
-    script = "import anki_vector as v\nwith v.Robot() as r: r.behavior.set_eye_color(0.75, 1)"
+    script = """
+import anki_vector
+with anki_vector.Robot(anki_vector.util.parse_command_args().serial) as robot:
+    robot.behavior.set_eye_color(0.75, 1)
+"""
     child = bench.spawn("env", f"ANKI_ROBOT_SERIAL={SERIAL}", sys.executable, "-c", script)
     assert child.wait(2 * PATIENCE_S) == 0 and bench.ask("status")["hue"] == 0.75
 
@@ -286,7 +292,7 @@ CHECKS = [
     sets_eye_colour_and_shows_an_image,
     streams_a_wav_file,
     control_goes_to_the_higher_priority_and_comes_back,
-    a_script_finds_the_entry_by_the_environment,
+    a_script_finds_the_entry_alone_or_among_others,
     a_wrong_or_missing_token_is_refused,
     an_unimplemented_call_says_so,
     a_killed_or_frozen_script_leaves_nothing,

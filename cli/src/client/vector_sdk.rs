@@ -54,10 +54,10 @@ pub fn set_up(SetupArgs { address, serial, dir }: SetupArgs) -> anyhow::Result<(
         "
 With `bunraku robot` and `bunraku anim` running, start:
     bunraku engine --vector-sdk {address}{option}
-Then run a script with:
+A script picks this entry with anki_vector.Robot({serial:?}), or, if it uses parse_command_args:
     ANKI_ROBOT_SERIAL={serial} python3 script.py
-or open anki_vector.Robot({serial:?}) in it. If the config lists other robots too, scripts
-for those must now give their serial as well."
+A bare Robot() works only while the config has one entry. With several, every script must give a
+serial, even one for a real robot."
     );
     Ok(())
 }
