@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, TypeVar
-
-from typing_extensions import Self
+from typing import TYPE_CHECKING, Any
 
 from ._calls import Calls, connected, default_owner
 from ._handles import (
@@ -21,7 +19,8 @@ from ._requests import Order, Requests
 from ._waiting import Blocking, block
 from ._words import Topic
 
-H = TypeVar("H", bound="Handle")
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class Handle(BaseHandle, Blocking):
@@ -57,7 +56,7 @@ class PoseHandle(Handle, PoseControls):
 class Watch(BaseWatch, Blocking):
     """What happens, as it happens: iterate over it."""
 
-    def __enter__(self) -> Watch:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -80,7 +79,7 @@ def _send(self: Requests[Any, Any, Any, Any, Any, Any], order: Order) -> Any:
     return block(order.send(self._link, self._way, _HANDLES.get(order.kind, Handle)))
 
 
-class Starter(Requests[PlayHandle, SpeechHandle, Handle, GazeHandle, PoseHandle, Handle]):
+class Starter(Requests[PlayHandle, SpeechHandle, Handle, GazeHandle, PoseHandle, Handle], Blocking):
     """A client's requests, each giving a handle."""
 
     _send = _send
@@ -108,7 +107,7 @@ class Client(Calls, Requests[Ending, Ending, Ending, GazeHandle, PoseHandle, Han
         """Follows frames, pixels, requests or the robot; with no topic, frames and requests."""
         return block(self._watch(Watch, topics))
 
-    def __enter__(self) -> Client:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -78,7 +78,13 @@ class Calls:
         speed: float | None = None,
     ) -> None:
         """Makes one change to any client's request; with none, only renews its lease."""
-        change = dict(finish=finish or None, paused=paused, seek=seek, step=step, speed=speed)
+        change = {
+            "finish": finish or None,
+            "paused": paused,
+            "seek": seek,
+            "step": step,
+            "speed": speed,
+        }
         if sum(value is not None for value in change.values()) > 1:
             raise TypeError("control() makes one change at a time")
         await self._link.call("Control", id=id, **change)
@@ -113,7 +119,12 @@ class Calls:
         on_charger: bool | None = None,
     ) -> None:
         """Changes what a simulated robot senses, until it is changed again."""
-        senses = dict(touched=touched, picked_up=picked_up, cliff=cliff, on_charger=on_charger)
+        senses = {
+            "touched": touched,
+            "picked_up": picked_up,
+            "cliff": cliff,
+            "on_charger": on_charger,
+        }
         await self._link.call("Stimulate", **senses)
 
     @operation

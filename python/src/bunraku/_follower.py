@@ -74,7 +74,12 @@ class Follower:
                 # The program may be about to exit, and only this call can end the request.
                 with contextlib.suppress(grpc.FutureCancelledError):
                     cancel.exception()
-            cancel.add_done_callback(lambda _: cancel.code() == grpc.StatusCode.OK or self.drop())
+
+            def drop_if_failed(_: object) -> None:
+                if cancel.code() not in (grpc.StatusCode.OK, grpc.StatusCode.NOT_FOUND):
+                    self.drop()
+
+            cancel.add_done_callback(drop_if_failed)
         else:
             self.drop()
 

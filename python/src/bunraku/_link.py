@@ -50,7 +50,10 @@ _ERRORS: dict[grpc.StatusCode, type[errors.Error]] = {
 def open_channel(address: str) -> grpc.Channel:
     """The one place where a channel is made."""
     target, is_local = _parse(address)
-    options = {**_OPTIONS, "grpc.enable_http_proxy": int(not is_local)}
+    options: dict[str, int | str] = {**_OPTIONS, "grpc.enable_http_proxy": int(not is_local)}
+    if target.startswith("unix:"):
+        # gRPC would send the socket's path as the host's name, which the server rejects.
+        options["grpc.default_authority"] = "localhost"
     return grpc.insecure_channel(target, list(options.items()))
 
 

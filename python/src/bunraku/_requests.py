@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncIterable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast
 
@@ -12,7 +12,7 @@ from ._handles import BaseHandle
 from ._link import Link, encode
 from ._values import Clip, Colours, Gaze, Options, Pose, Step, colours_fields, options_fields
 from ._voice import Voice, format_of, view_of
-from ._waiting import in_background
+from ._waiting import Blocking, in_background
 from ._wire import Fields, member, names, word
 from ._words import Darts, OtherSounds, SampleFormat
 
@@ -238,6 +238,8 @@ class Requests(Generic[Played, Spoken, Glitched, Gazing, Holding, Standing]):
             raise Invalid("give samples, or use `start.speak` and write them to its handle")
         if isinstance(samples, str):
             raise Invalid("`speak` takes samples, not text; `say` takes the name of a sound")
+        if isinstance(samples, AsyncIterable) and isinstance(self, Blocking):
+            raise Invalid("only the client in bunraku.aio can read an async iterable")
         view = view_of(samples)
         declared = None if view is None else format_of(view)
         format = member(SampleFormat, format or declared or "s16")

@@ -89,7 +89,7 @@ class Voice:
             else:
                 for part in self._source:
                     await self.write(part)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 (whoever waits for the speech gets it)
             # After `finish`, or the speech's end, the rest is simply not wanted.
             if not self._closed:
                 self.follower.fail(error)

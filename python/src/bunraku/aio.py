@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator, Coroutine, Generator
 from contextlib import AbstractAsyncContextManager
-from typing import Any, TypeVar
-
-from typing_extensions import Self
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ._calls import Calls, connected, default_owner
 from ._handles import (
@@ -22,7 +20,9 @@ from ._requests import Order, Requests
 from ._waiting import Awaiting, Pending
 from ._words import Topic
 
-H = TypeVar("H", bound="Handle")
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
 T = TypeVar("T", bound=AbstractAsyncContextManager[Any, None])
 
 
@@ -48,8 +48,8 @@ class Opening(Coroutine[Any, Any, T]):
         self._opened = await self._work
         return self._opened
 
-    async def __aexit__(self, *error: object) -> None:
-        await self._opened.__aexit__(*error)
+    async def __aexit__(self, *_: object) -> None:
+        await self._opened.__aexit__(None, None, None)
 
 
 class Handle(BaseHandle, Awaiting):
@@ -88,7 +88,7 @@ class PoseHandle(Handle, PoseControls):
 class Watch(BaseWatch, Awaiting):
     """What happens, as it happens: iterate over it."""
 
-    async def __aenter__(self) -> Watch:
+    async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -160,7 +160,7 @@ class Client(
         """Follows frames, pixels, requests or the robot; with no topic, frames and requests."""
         return Opening(self._watch(Watch, topics))
 
-    async def __aenter__(self) -> Client:
+    async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:

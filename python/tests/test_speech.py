@@ -1,0 +1,56 @@
+import itertools
+from array import array
+
+import pytest
+from conftest import PATIENCE, is_idle
+
+import bunraku as b
+
+RATE = 16_000
+TENTH = array("h", [1000] * (RATE // 10))
+
+
+def test_any_source_of_samples_is_heard_in_full(robot):
+    raw = TENTH.tobytes()
+    strided = memoryview(TENTH * 2)[::2]
+    for samples in (raw, TENTH, array("f", [0.1] * 1600), strided, iter([raw[:7], raw[7:]])):
+        assert robot.speak(samples, sample_rate=RATE).played == pytest.approx(0.1, abs=0.01)
+
+
+def test_markers_come_in_order_however_they_were_given(robot):
+    fed = robot.start.speak([TENTH, b.Marker("b"), TENTH], sample_rate=RATE, markers={"a": 0.05})
+    assert [u.name for u in fed if isinstance(u, b.Event)] == ["a", "b"]
+    written = robot.start.speak(sample_rate=RATE)
+    written.write(TENTH)
+    written.mark("c")
+    written.write(TENTH)
+    assert written.wait().played == pytest.approx(0.2, abs=0.01)
+    assert written.event("c") > 0
+    assert robot.say("tap", others="mute").played > 0
+
+
+def test_an_endless_source_is_read_only_a_little_ahead(robot):
+    count = itertools.count()
+    chunks = (TENTH for _ in count)
+    with robot.gaze(b.Gaze.degrees(0)), robot.start.speak(chunks, sample_rate=RATE) as speech:
+        speech.started(PATIENCE)
+        assert speech.cancel().outcome is b.Outcome.CANCELLED
+    assert next(count) < 50 + PATIENCE * 10
+
+
+def test_a_failing_source_ends_the_speech_with_its_own_error(robot):
+    def chunks():
+        yield TENTH
+        raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        robot.speak(chunks(), sample_rate=RATE)
+    assert is_idle(robot)
+
+
+def test_samples_that_would_be_heard_as_noise_are_refused(robot):
+    for samples in (array("d", [0.0]), [array("f", [0.0])], [1, 2], "hello", None):
+        with pytest.raises(b.Invalid):
+            robot.speak(samples, sample_rate=RATE)
+    with pytest.raises(b.Invalid):
+        robot.speak(TENTH, sample_rate=0)
