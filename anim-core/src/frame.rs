@@ -16,6 +16,9 @@ pub struct Frame {
     pub number: u64,
     /// The sample that is heard when the frame is due.
     pub start: Samples,
+    /// The latest [`RobotState::epoch`](crate::RobotState::epoch) that it was made in knowledge of:
+    /// 0 if there has been no report, and `None` if no driver is expected.
+    pub epoch: Option<u32>,
     /// The foremost clip that is playing.
     pub clip: Option<Name>,
     /// One for each of the rig's joints.

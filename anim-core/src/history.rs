@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::explanation::{Explanation, Part, Role, WhyError};
 use crate::source::Standing;
-use crate::{Channel, Channels, Limited, Rig, RobotState, Samples};
+use crate::{Channel, Channels, Hindrance, Limited, Rig, RobotState, Samples};
 
 /// A minute, and a few seconds more for the lead.
 const FRAMES: usize = 1_920;
@@ -24,8 +24,22 @@ pub enum Presence {
     Absent,
     /// A driver is there, and its motors have no power.
     MotorsOff,
+    /// A driver is there, and its emergency stop is latched.
+    EmergencyStop,
     /// They can.
     Ready,
+}
+
+impl Presence {
+    /// What keeps frames from the motors.
+    pub(crate) fn hindrance(self) -> Option<Hindrance> {
+        match self {
+            Self::Absent => Some(Hindrance::NoDriver),
+            Self::MotorsOff => Some(Hindrance::MotorsOff),
+            Self::EmergencyStop => Some(Hindrance::EmergencyStop),
+            Self::Ready => None,
+        }
+    }
 }
 
 /// One joint or tread in one frame.
@@ -45,6 +59,8 @@ pub struct Reading {
 struct Moment {
     start: Samples,
     presence: Presence,
+    /// Why the driver would not run the treads as asked.
+    danger: Option<Hindrance>,
     /// Shared between frames until it changes.
     cast: Arc<[Standing]>,
 }
@@ -77,9 +93,14 @@ impl History {
     }
 
     /// Adds a frame, and returns its readings to be filled in: the joints, then the two treads.
-    pub fn record(&mut self, start: Samples, presence: Presence) -> &mut [Reading] {
+    pub fn record(
+        &mut self,
+        start: Samples,
+        presence: Presence,
+        danger: Option<Hindrance>,
+    ) -> &mut [Reading] {
         let cast = self.casts.front().cloned().unwrap_or_default();
-        let (slot, moment) = (self.recorded % FRAMES, Moment { start, presence, cast });
+        let (slot, moment) = (self.recorded % FRAMES, Moment { start, presence, danger, cast });
         self.recorded += 1;
         if slot == self.moments.len() {
             self.moments.push(moment);
@@ -143,6 +164,7 @@ impl History {
             is_motor: Channels::motors(rig).contains(channel),
             needs_driver: channel != Channel::AUDIO && channel != Channel::EVENTS,
             presence: moment.presence,
+            danger: moment.danger.filter(|_| channel == Channel::BODY),
             parts: explanation::parts(&moment.cast, channel),
             readings,
         })

@@ -36,7 +36,7 @@ pub use limiter::{Limited, Limiter};
 pub use random::Random;
 pub use report::{Ending, Hindrance, News, Outcome, Report, Skipped, SoundCue, SoundOrder};
 pub use request::{Input, Options, Request, RequestError, RequestId, WhenBusy};
-pub use rig::{DriveBase, Joint, JointUnit, Rig, RigError, Screen, ScreenStyle};
+pub use rig::{DriveBase, Joint, JointUnit, Latency, Rig, RigError, Screen, ScreenStyle};
 pub use robot_state::{Odometry, RobotState};
 pub use select::{NameKind, Occasion, SelectError, Selector, nearest};
 pub use sound::SoundId;

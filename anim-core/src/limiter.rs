@@ -83,6 +83,15 @@ impl Limiter {
         self.joints[index].step(&rig.joints[index], wanted, seconds)
     }
 
+    /// Slows one joint as hard as it may for `seconds`.
+    pub fn brake_joint(&mut self, rig: &Rig, index: usize, seconds: f32) {
+        let (joint, Follower { position, velocity, .. }) = (&rig.joints[index], self.joints[index]);
+        let velocity =
+            (velocity.abs() - joint.max_acceleration * seconds).max(0.0).copysign(velocity);
+        let position = (position + velocity * seconds).clamp(joint.min, joint.max);
+        self.joints[index] = Follower { velocity, ..Follower::still(position) };
+    }
+
     /// The tread speeds nearest to `wanted` that can be had for the next `seconds`. Both are scaled
     /// together, so that an arc keeps its radius. A NaN asks for a stop.
     pub fn step_treads(

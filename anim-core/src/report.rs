@@ -103,6 +103,16 @@ pub enum Hindrance {
     NoDriver,
     /// The motors had no power.
     MotorsOff,
+    /// The emergency stop was latched.
+    EmergencyStop,
+    /// The treads were held still on the charger.
+    OnCharger,
+    /// The treads were held still while the robot was off the ground.
+    PickedUp,
+    /// The treads were kept from driving toward an edge.
+    Cliff,
+    /// Frames failed to reach the robot for a while, so it stopped and missed some motion.
+    Stalled,
 }
 
 impl fmt::Display for Hindrance {
@@ -114,6 +124,11 @@ impl fmt::Display for Hindrance {
             Self::Outranked => "outranked",
             Self::NoDriver => "no driver",
             Self::MotorsOff => "motors off",
+            Self::EmergencyStop => "emergency stop",
+            Self::OnCharger => "on the charger",
+            Self::PickedUp => "picked up",
+            Self::Cliff => "cliff",
+            Self::Stalled => "stalled",
         })
     }
 }

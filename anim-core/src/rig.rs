@@ -19,6 +19,32 @@ pub struct Rig {
     pub lights: usize,
     /// Whether it makes sound.
     pub speaker: bool,
+    /// How slow each of its outputs is.
+    pub latency: Latency,
+}
+
+/// How long each output takes to show what it is given. Each is fed that much early, so that all
+/// are seen and heard together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Latency {
+    /// Joints and treads.
+    pub motors: Samples,
+    /// The screen.
+    pub screen: Samples,
+    /// The lights.
+    pub lights: Samples,
+    /// The speaker, beyond the delay that its sound device reports.
+    pub speaker: Samples,
+}
+
+impl Latency {
+    /// The most that any may be.
+    pub const MAX: Samples = Samples::from_millis(1_000);
+
+    /// That of the slowest output which frames go to.
+    pub fn of_frames(self) -> Samples {
+        self.motors.max(self.screen).max(self.lights)
+    }
 }
 
 /// What a joint's position measures.
@@ -133,6 +159,13 @@ impl Rig {
         let sides = 8..=Self::MAX_SCREEN_SIDE;
         if self.screen.is_some_and(|s| !sides.contains(&s.width) || !sides.contains(&s.height)) {
             return fail("screen", format!("each side must be 8 to {} pixels", sides.end()));
+        }
+        let Latency { motors, screen, lights, speaker } = self.latency;
+        if [motors, screen, lights, speaker]
+            .iter()
+            .any(|time| !(Samples::ZERO..=Latency::MAX).contains(time))
+        {
+            return fail("latency", format!("each must be 0 to {} ms", Latency::MAX.millis()));
         }
         if self.lights > Self::MAX_LIGHTS {
             return fail("lights", format!("there are more than {}", Self::MAX_LIGHTS));

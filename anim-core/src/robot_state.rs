@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Samples;
+use crate::{Hindrance, Samples};
 
 /// Where the treads have taken the robot since its driver started.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +29,11 @@ pub struct RobotState {
     pub odometry: Odometry,
     /// Whether the motors have power.
     pub motors_on: bool,
+    /// Whether the emergency stop is latched.
+    pub emergency_stop: bool,
+    /// Changes whenever the driver has stopped following frames. Motion must then start again from
+    /// the measured pose, in frames that carry the new number.
+    pub epoch: u32,
     /// Whether a hand is on it.
     pub touched: bool,
     /// Whether it is off the ground.
@@ -39,4 +44,17 @@ pub struct RobotState {
     pub on_charger: bool,
     /// Battery voltage, if it has a battery.
     pub battery_volts: Option<f32>,
+}
+
+impl RobotState {
+    /// Why the treads must not run at these speeds now. From an edge they may only back away.
+    pub fn holds_treads(&self, speeds: [f32; 2]) -> Option<Hindrance> {
+        match speeds {
+            [0.0, 0.0] => None,
+            _ if self.picked_up => Some(Hindrance::PickedUp),
+            _ if self.on_charger => Some(Hindrance::OnCharger),
+            [left, right] if self.cliff && !(left <= 0.0 && right <= 0.0) => Some(Hindrance::Cliff),
+            _ => None,
+        }
+    }
 }

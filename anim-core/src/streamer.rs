@@ -60,6 +60,8 @@ pub struct Snapshot {
     heading: Heading,
     mood: Mood,
     colour: Colour,
+    /// Whether a driver is expected.
+    live: bool,
     presence: Presence,
     robot: Option<RobotState>,
     /// When a clip last had the screen.
@@ -106,6 +108,9 @@ const RESUME_BLEND: Samples = Samples::from_millis(500);
 /// A long stall must not make a frame too large to send. Reports are not limited.
 const MAX_EVENTS: usize = 256;
 
+/// A driver that misses this many frames has stopped the robot.
+const STALL_FRAMES: u64 = 4;
+
 impl Streamer {
     /// The most requests that may be running or waiting. One more is refused.
     pub const MAX_REQUESTS: usize = 256;
@@ -125,6 +130,7 @@ impl Streamer {
             heading: Heading::new(),
             mood: Mood::Default,
             colour: Colour::default(),
+            live,
             presence: if live { Presence::Absent } else { Presence::Ready },
             robot: None,
             screen_used_at: Samples::ZERO,
@@ -219,12 +225,14 @@ impl Streamer {
     pub fn step_by(&mut self, length: Samples) -> &Frame {
         let whole = Slice { start: self.state.now, length: length.max(Samples(1)) };
         let treads = self.advance(whole);
-        let Snapshot { rig, limiter, heading, presence, missed, .. } = &mut self.state;
+        let Snapshot { rig, limiter, heading, presence, missed, live, robot, .. } = &mut self.state;
         let frame = &mut self.frame;
         (frame.number, frame.start) = (whole.start.whole_frames() as u64, whole.start);
         frame.events.clear();
         frame.events.extend(missed.drain(..).chain(self.outbox.events.drain(..)).take(MAX_EVENTS));
-        let readings = self.history.record(whole.start, *presence);
+        frame.epoch = live.then(|| robot.as_ref().map_or(0, |robot| robot.epoch));
+        let danger = robot.as_ref().and_then(|robot| robot.holds_treads(treads.speeds));
+        let readings = self.history.record(whole.start, *presence, danger);
 
         frame.joints.clear();
         for (index, points) in self.mix.joints.iter().enumerate() {
@@ -260,6 +268,9 @@ impl Streamer {
 
     /// Moves time on by frames that nobody will see. Their events come with the next frame.
     pub fn skip(&mut self, frames: u64) {
+        if frames >= STALL_FRAMES {
+            self.note_stall();
+        }
         for _ in 0..frames {
             self.advance(Slice { start: self.state.now, length: Samples::FRAME });
             let room = MAX_EVENTS.saturating_sub(self.state.missed.len());
@@ -306,17 +317,26 @@ impl Streamer {
     }
 
     fn observe(&mut self, robot: RobotState) {
-        let Snapshot { rig, mixer, limiter, robot: last, .. } = &mut self.state;
-        if robot.joints.len() != rig.joints.len() {
+        if robot.joints.len() != self.state.rig.joints.len() {
             return;
         }
-        // A robot that has just come, or whose motors were off, is wherever it was left.
-        if last.as_ref().is_none_or(|last| !last.motors_on && robot.motors_on) {
+        let presence = match robot {
+            RobotState { emergency_stop: true, .. } => Presence::EmergencyStop,
+            RobotState { motors_on: false, .. } => Presence::MotorsOff,
+            _ => Presence::Ready,
+        };
+        let is_new = self.state.robot.as_ref().is_none_or(|last| last.epoch != robot.epoch);
+        if is_new && presence == Presence::Ready {
+            self.note_stall();
+        }
+        let Snapshot { rig, mixer, limiter, presence: before, .. } = &mut self.state;
+        // A robot that has just come, or has not been following, is wherever it was left.
+        if is_new || (*before != Presence::Ready && presence == Presence::Ready) {
             limiter.reset(rig, &robot.joints);
             (0..rig.joints.len())
                 .for_each(|joint| mixer.resume_from(joint, limiter.position(joint), RESUME_BLEND));
         }
-        self.state.presence = if robot.motors_on { Presence::Ready } else { Presence::MotorsOff };
+        self.state.presence = presence;
         self.state.heading.measured(robot.at, robot.odometry.heading);
         self.history.measured(&robot);
         self.state.robot = Some(robot);

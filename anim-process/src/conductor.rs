@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bunraku_audio::{Command, Reading};
-use bunraku_clad::LinkEvent;
+use bunraku_clad::{LinkEvent, Order, Pace, Quality};
 use bunraku_core::{
     Catalog, Channel, Frame, Input, InputError, News, Report, Request, RequestId, Rig, RobotState,
     Samples, Streamer,
@@ -47,6 +47,14 @@ pub(crate) trait Outputs: Send {
     fn prefetch(&mut self, pictures: Vec<PictureId>);
     /// Stops the treads, ahead of the frames already sent.
     fn halt(&mut self);
+    /// Sends an order whose answer nobody waits for.
+    fn order(&mut self, _order: Order) {}
+    /// Every command for the frame that starts here has been given.
+    fn sounds_are_in(&mut self, _frame_start: Samples) {}
+    fn on_link(&mut self, _event: &LinkEvent) {}
+    fn speaker_is_on_robot(&self) -> bool {
+        false
+    }
 }
 
 /// What watchers follow. Sending never waits: a watcher that is behind loses the oldest items.
@@ -70,6 +78,10 @@ pub(crate) struct Conductor {
     pub counts: FrameCounts,
     /// The driver's back end, or why there is no driver.
     pub driver: Result<String, String>,
+    /// How frames are getting through, while there is a driver.
+    pub link: Option<(Pace, Quality)>,
+    /// Kept here too, so that a driver which starts later is stopped as well.
+    pub emergency_stop: bool,
     pub feeds: Feeds,
     catalog: Arc<Catalog>,
     rig: Arc<Rig>,
@@ -85,10 +97,6 @@ pub(crate) struct Conductor {
     frames: VecDeque<Arc<(Arc<Rig>, Frame)>>,
 }
 
-pub(crate) fn lead(reading: &Reading) -> Samples {
-    reading.lead.max(LINK_LEAD)
-}
-
 impl Conductor {
     pub fn new(
         mut streamer: Streamer,
@@ -98,7 +106,9 @@ impl Conductor {
     ) -> Self {
         // The clock is running already; the frames that it has passed were never wanted.
         let reading = outputs.read();
-        streamer.skip((reading.heard + lead(&reading)).ceil_to_frame().whole_frames() as u64);
+        streamer.skip(
+            (reading.heard + reading.lead.max(LINK_LEAD)).ceil_to_frame().whole_frames() as u64
+        );
         let rig = Arc::new(streamer.rig().clone());
         let feeds = Feeds {
             frames: broadcast::Sender::new(32),
@@ -110,6 +120,8 @@ impl Conductor {
             streamer,
             counts: FrameCounts::default(),
             driver: Err("it has not answered yet".into()),
+            link: None,
+            emergency_stop: false,
             feeds,
             catalog,
             rig,
@@ -122,13 +134,31 @@ impl Conductor {
         }
     }
 
+    /// The clock as a listener has it: behind the device by the rig's own speaker latency.
     pub fn read(&mut self) -> Reading {
-        self.outputs.read()
+        let (reading, delay) = (self.outputs.read(), self.rig.latency.speaker);
+        Reading {
+            heard: reading.heard - delay,
+            lead: reading.lead + delay,
+            latency: reading.latency + delay,
+            ..reading
+        }
+    }
+
+    /// How long before it is due a frame is computed: enough for the sound, and for the link and the
+    /// slowest of the robot's outputs.
+    pub fn lead(&self, reading: &Reading) -> Samples {
+        let link = self.link.map_or(Samples::ZERO, |(pace, _)| pace.lead.into());
+        reading.lead.max(link.max(LINK_LEAD) + self.rig.latency.of_frames())
+    }
+
+    pub fn speaker_is_on_robot(&self) -> bool {
+        self.outputs.speaker_is_on_robot()
     }
 
     /// Does all that is due, and says when to call again. Calling sooner does no harm.
     pub fn tick(&mut self) -> Instant {
-        let reading = self.outputs.read();
+        let reading = self.read();
         let missed = (reading.heard - self.streamer.now()).whole_frames();
         if missed > 0 {
             self.streamer.skip(missed as u64);
@@ -136,7 +166,7 @@ impl Conductor {
             // The driver is not to blame for reports that nobody was there to read.
             self.reported_at = self.reported_at.map(|_| self.streamer.now());
         }
-        while self.streamer.now() <= reading.heard + lead(&reading) {
+        while self.streamer.now() <= reading.heard + self.lead(&reading) {
             self.compute(&reading);
         }
         self.release(reading.heard);
@@ -146,7 +176,7 @@ impl Conductor {
             .iter()
             .map(|report| report.at)
             .chain(self.frames.front().map(|shown| shown.1.start));
-        let next = held.fold(self.streamer.now() - lead(&reading), Samples::min);
+        let next = held.fold(self.streamer.now() - self.lead(&reading), Samples::min);
         // The margin keeps rounding from waking the thread a sample early.
         reading.instant_of(next) + Duration::from_micros(30)
     }
@@ -158,7 +188,7 @@ impl Conductor {
         pictures: Vec<PictureId>,
         updates: mpsc::Sender<Notice>,
     ) {
-        let reading = self.outputs.read();
+        let reading = self.read();
         request.options.start_at = baggage.start_at.map(|instant| sample_at(&reading, instant));
         let accepted = Notice::Accepted {
             request: request.id,
@@ -186,7 +216,7 @@ impl Conductor {
             self.outputs.halt();
         }
         let result = self.streamer.handle(input);
-        let reading = self.outputs.read();
+        let reading = self.read();
         self.collect(&reading);
         result
     }
@@ -202,18 +232,28 @@ impl Conductor {
     }
 
     pub fn on_link(&mut self, event: LinkEvent) {
+        self.outputs.on_link(&event);
         let input = match event {
+            LinkEvent::Pace(pace, quality) => {
+                self.link = Some((pace, quality));
+                return;
+            }
             LinkEvent::Connected { rig, backend } => {
+                if self.emergency_stop {
+                    self.outputs.order(Order::EmergencyStop);
+                }
                 self.rig = Arc::new(rig.clone());
                 self.feeds.rig.send_replace(self.rig.clone());
                 self.driver = Ok(backend);
                 Input::DriverFound(rig)
             }
             LinkEvent::Disconnected { reason } => {
-                self.driver = Err(reason);
+                (self.driver, self.link) = (Err(reason), None);
                 Input::DriverLost
             }
             LinkEvent::State(state) => {
+                // A stop that the driver brings from an earlier sender must outlive the driver too.
+                self.emergency_stop |= state.emergency_stop && self.streamer.robot().is_none();
                 self.reported_at = Some(self.streamer.now());
                 if self.feeds.robot.receiver_count() > 0 {
                     let _ = self.feeds.robot.send(Arc::new((self.rig.clone(), state.clone())));
@@ -242,12 +282,14 @@ impl Conductor {
         }
         let frame = self.streamer.step();
         self.outputs.frame(frame, reading.instant_of(frame.start));
+        let start = frame.start;
         self.counts.computed += 1;
         self.counts.late += u64::from(frame.start < reading.heard);
         if self.feeds.frames.receiver_count() > 0 {
             self.frames.push_back(Arc::new((self.rig.clone(), frame.clone())));
         }
         self.collect(reading);
+        self.outputs.sounds_are_in(start);
     }
 
     /// Takes what the streamer has produced.

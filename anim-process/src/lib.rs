@@ -6,6 +6,7 @@
 
 mod address;
 mod conductor;
+mod live;
 mod pictures;
 pub mod rehearsal;
 pub mod render;

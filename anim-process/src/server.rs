@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bunraku_audio::{ClockChoice, Speaker};
+use bunraku_audio::ClockChoice;
 use bunraku_clad::{Answer, Link, LinkError, Order};
 use bunraku_core::{Rig, Settings, Streamer};
 use bunraku_face::Face;
@@ -21,8 +21,9 @@ use tonic::transport::server::{Router, TcpIncoming};
 
 use crate::Address;
 use crate::conductor::Conductor;
+use crate::live::Live;
 use crate::service::{DriverLine, Service, Stores};
-use crate::thread::{self, Live, Remote};
+use crate::thread::{self, Remote};
 
 /// A client that has not answered a ping within two of these is dropped, with its requests.
 const PING_INTERVAL: Duration = Duration::from_secs(5);
@@ -103,12 +104,12 @@ impl Server {
                 events.tell(|conductor| conductor.on_link(event));
             })?;
         let own_sounds = stores.layer_sounds();
-        let speaker = tokio::task::spawn_blocking(move || Speaker::start(clock)).await;
-        let speaker = speaker.map_err(|error| StartError::Thread(error.into()))??;
+        let to_driver = link.clone();
+        let outputs = tokio::task::spawn_blocking(move || Live::start(clock, to_driver)).await;
+        let outputs = Box::new(outputs.map_err(|error| StartError::Thread(error.into()))??);
 
         let catalog = stores.library.catalog().clone();
         let settings = Settings { rig, seed, face: Face::resting(), keep_alive: true, live: true };
-        let outputs = Box::new(Live { speaker, link: link.clone() });
         let conductor =
             Conductor::new(Streamer::new(settings, catalog.clone()), catalog, own_sounds, outputs);
         let service = Service::new(

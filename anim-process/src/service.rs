@@ -101,6 +101,12 @@ fn caller<T>(request: &Request<T>) -> String {
     request.remote_addr().map_or_else(|| "a local client".into(), |address| address.to_string())
 }
 
+/// A stop is never refused, so an unfit name is trimmed instead.
+fn stopper(caller: String, named: &str) -> bunraku_core::Name {
+    let name: String = named.chars().filter(|c| !c.is_control()).take(100).collect();
+    if name.is_empty() { caller } else { name }.into()
+}
+
 /// Runs work that reads files or is long, away from the threads that serve calls.
 async fn aside<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Status> + Send + 'static,
@@ -159,16 +165,40 @@ impl Animation for Service {
     }
 
     async fn stop_all(&self, request: Request<v1::StopAllRequest>) -> Reply<v1::StopAllReply> {
-        let caller = caller(&request);
-        // A stop is never refused, so an unfit name is trimmed instead.
-        let named = request.into_inner().owner;
-        let by: String = named.chars().filter(|c| !c.is_control()).take(100).collect();
-        let by = if by.is_empty() { caller } else { by }.into();
+        let by = stopper(caller(&request), &request.get_ref().owner);
         let stop = self.remote.ask(|conductor| {
             let stopped = conductor.streamer.activities().count() as u32;
             conductor.handle(Input::StopAll { by }).map(|()| v1::StopAllReply { stopped })
         });
         stop.await?.map(Response::new).map_err(wire::input_error)
+    }
+
+    async fn emergency_stop(
+        &self,
+        request: Request<v1::EmergencyStopRequest>,
+    ) -> Reply<v1::EmergencyStopReply> {
+        let by = stopper(caller(&request), &request.get_ref().owner);
+        tracing::warn!("{by} latched the emergency stop");
+        // Both are on their way before anything is awaited, so a client that hangs up undoes nothing.
+        let answer = self.driver.order(Order::EmergencyStop);
+        self.remote.tell(|conductor| {
+            conductor.emergency_stop = true;
+            let _ = conductor.handle(Input::StopAll { by });
+        });
+        Ok(Response::new(v1::EmergencyStopReply { driver_confirmed: answer.await == Ok(Ok(())) }))
+    }
+
+    async fn release(&self, request: Request<v1::ReleaseRequest>) -> Reply<v1::ReleaseReply> {
+        // The driver goes first: if it cannot be told, the stop stays latched in both.
+        self.order(Order::Release).await?;
+        self.remote.ask(|conductor| conductor.emergency_stop = false).await?;
+        tracing::info!("{} released the emergency stop", caller(&request));
+        Ok(Response::new(v1::ReleaseReply {}))
+    }
+
+    async fn set_motors(&self, request: Request<v1::MotorsRequest>) -> Reply<v1::MotorsReply> {
+        self.order(Order::Motors(request.into_inner().on)).await?;
+        Ok(Response::new(v1::MotorsReply {}))
     }
 
     async fn configure(&self, request: Request<v1::ConfigureRequest>) -> Reply<v1::ConfigureReply> {

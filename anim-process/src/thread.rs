@@ -3,14 +3,10 @@
 use std::thread::{JoinHandle, Thread};
 use std::time::Instant;
 
-use bunraku_audio::{Command, Reading, Speaker};
-use bunraku_clad::Link;
-use bunraku_core::Frame;
-use bunraku_face::PictureId;
 use tokio::sync::{mpsc, oneshot};
 use tonic::Status;
 
-use crate::conductor::{Conductor, Outputs};
+use crate::conductor::Conductor;
 
 pub(crate) enum Job {
     Run(Box<dyn FnOnce(&mut Conductor) + Send>),
@@ -72,7 +68,7 @@ pub(crate) fn spawn(
     let own = remote.thread.clone();
     std::thread::Builder::new().name("streamer".into()).spawn(move || {
         let _ = own.set(std::thread::current());
-        ask_for_real_time();
+        bunraku_audio::ask_for_real_time();
         loop {
             // One job at a time, so that no flood of them can delay a frame.
             let wake = conductor.tick();
@@ -87,43 +83,4 @@ pub(crate) fn spawn(
             }
         }
     })
-}
-
-/// An ordinary user is usually refused, which costs only some jitter on a busy machine.
-fn ask_for_real_time() {
-    use thread_priority::{RealtimeThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy};
-    let policy = ThreadSchedulePolicy::Realtime(RealtimeThreadSchedulePolicy::Fifo);
-    let priority = 10u8.try_into().map_or(ThreadPriority::Min, ThreadPriority::Crossplatform);
-    let id = thread_priority::thread_native_id();
-    if let Err(error) = thread_priority::set_thread_priority_and_policy(id, priority, policy) {
-        tracing::debug!("the streamer runs at ordinary priority: {error}");
-    }
-}
-
-/// The real speaker and the real link.
-pub(crate) struct Live {
-    pub speaker: Speaker,
-    pub link: Link,
-}
-
-impl Outputs for Live {
-    fn read(&mut self) -> Reading {
-        self.speaker.read()
-    }
-
-    fn sound(&mut self, command: Command) {
-        self.speaker.send(command);
-    }
-
-    fn frame(&mut self, frame: &Frame, due: Instant) {
-        self.link.send_frame(frame, due);
-    }
-
-    fn prefetch(&mut self, pictures: Vec<PictureId>) {
-        self.link.prefetch(pictures);
-    }
-
-    fn halt(&mut self) {
-        self.link.halt();
-    }
 }

@@ -13,6 +13,8 @@ const AUDIO_WAIT: Duration = Duration::from_secs(10);
 /// Which clock the user asked for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ClockChoice {
+    /// A device in another process. A [`Speaker`] cannot follow that, and takes it for the timer.
+    Robot,
     /// The device whenever there is a usable one, and the timer otherwise.
     #[default]
     Auto,
@@ -57,7 +59,7 @@ impl Speaker {
     /// or as soon as it has failed. The timeline is at 0 on return.
     pub fn start(choice: ClockChoice) -> Result<Self, StartError> {
         match choice {
-            ClockChoice::Timer => Ok(Self::new(None)),
+            ClockChoice::Timer | ClockChoice::Robot => Ok(Self::new(None)),
             #[cfg(feature = "device")]
             _ => Self::start_on(crate::device::open, choice),
             #[cfg(not(feature = "device"))]

@@ -2,8 +2,11 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
+use bytes::Bytes;
 use quinn::Connection;
+use tokio::runtime::Handle;
 
 use crate::wire::{Message, Part};
 
@@ -16,10 +19,41 @@ const MAX_PARTS: u8 = 8;
 /// Messages that may be half arrived; a further one pushes out the oldest.
 const MAX_UNFINISHED: usize = 8;
 
-/// Sends without waiting. What cannot be sent is lost, as any datagram may be.
-pub(crate) fn send(connection: &Connection, message: &Message) {
-    for datagram in split(message) {
-        let _ = connection.send_datagram(datagram.into());
+/// Sends a message now, and again until there are this many copies. The copies are spaced, so that
+/// they do not share a packet or its fate. It never waits: what cannot be sent is lost.
+pub(crate) fn repeat(connection: &Connection, message: &Message, copies: u32, runtime: &Handle) {
+    const SPACING: Duration = Duration::from_millis(3);
+    let datagrams: Vec<Bytes> = split(message).into_iter().map(Into::into).collect();
+    let send = move |connection: &Connection| {
+        datagrams.iter().for_each(|datagram| drop(connection.send_datagram(datagram.clone())));
+    };
+    send(connection);
+    if copies > 1 {
+        let connection = connection.clone();
+        runtime.spawn(async move {
+            for _ in 1..copies {
+                tokio::time::sleep(SPACING).await;
+                send(&connection);
+            }
+        });
+    }
+}
+
+/// Knows a copy of a recent message by its time.
+#[derive(Default)]
+pub(crate) struct Seen(VecDeque<i128>);
+
+impl Seen {
+    /// More than a second of frames, or of sound.
+    const KEPT: usize = 128;
+
+    pub(crate) fn is_new(&mut self, time: i128) -> bool {
+        let is_new = !self.0.contains(&time);
+        if is_new {
+            self.0.truncate(Self::KEPT - 1);
+            self.0.push_front(time);
+        }
+        is_new
     }
 }
 

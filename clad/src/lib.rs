@@ -4,9 +4,11 @@
 //! protocol and the connection, and speaks the core's types at both ends. When to apply a frame,
 //! and whether it is safe, is left to the driver.
 
+mod congestion;
 mod datagram;
 mod listener;
 mod order;
+mod pace;
 mod pictures;
 mod quic;
 mod sender;
@@ -20,6 +22,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use listener::{Incoming, Listener, Peer, Timing};
 pub use order::{Answer, Order, Stimulus};
+pub use pace::{Least, Pace, Quality, SpeakerReading};
 pub use pictures::PictureLoader;
 pub use sender::{Link, LinkEvent};
 

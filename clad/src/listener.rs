@@ -3,20 +3,22 @@
 use std::net::SocketAddr;
 use std::sync::mpsc::{SyncSender, TrySendError};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use bunraku_core::{Frame, Name, Rig, RobotState};
+use bunraku_core::{Frame, Name, Rig, RobotState, Samples};
 use bunraku_face::PictureId;
 use quinn::{Connection, Endpoint, RecvStream, SendStream};
 
-use crate::datagram::Joiner;
+use crate::datagram::{Joiner, Seen};
 use crate::quic::{self, Ended, Ending, GREETING_TIME};
 use crate::stream::{self, MAX_CONTROL, MAX_PICTURE, Outbox};
 use crate::wire::{MAX_PICTURE_IDS, Message};
-use crate::{LinkError, Order, VERSION, lock};
+use crate::{Least, LinkError, Order, Pace, VERSION, lock};
 
 /// Connections at any stage: the sender's, and those on their way to being refused.
 const MAX_CONNECTIONS: usize = 16;
+/// A link that was slower than this would have ended.
+const MAX_TRANSIT: Duration = Duration::from_secs(1);
 const STOPPED: &str = "the driver has stopped";
 
 /// When a frame was sent and when it is due, on its sender's monotonic clock.
@@ -26,7 +28,7 @@ pub struct Timing {
     pub sent: Duration,
     /// When the robot should take it up.
     pub due: Duration,
-    /// The least time that the journey takes: half the shortest round trip seen.
+    /// The least time that the journey takes: the mean of the quickest lately in each direction.
     pub transit: Duration,
 }
 
@@ -54,6 +56,10 @@ pub enum Incoming {
     Offer(Vec<PictureId>),
     /// A picture that was asked for, as an unchecked PNG file.
     Picture(PictureId, Vec<u8>),
+    /// Mono sound, to start when the speaker has played this many samples.
+    Sound(Samples, Vec<i16>),
+    /// The sound so far is not to be played.
+    Hush,
     /// An order, and the id to give [`Peer::answer`].
     Order(u64, Order),
     /// The sender has gone.
@@ -72,19 +78,26 @@ pub struct Peer {
 struct Identity {
     rig_json: String,
     backend: String,
+    /// The zero of the driver's times on the wire.
+    epoch: Instant,
 }
 
 impl Peer {
     /// Sends what the robot measured. The first report goes reliably, with the rig.
     pub fn report(&mut self, state: RobotState) {
         if self.reports == 0 {
-            let Identity { rig_json, backend } = &*self.identity;
+            let Identity { rig_json, backend, .. } = &*self.identity;
             let (rig_json, backend) = (rig_json.clone(), backend.clone());
             self.outbox.control(Message::Welcome { rig_json, backend, state });
         } else {
             self.outbox.datagram(&Message::State { sequence: self.reports, state });
         }
         self.reports += 1;
+    }
+
+    /// Says how frames are arriving. Call it with each report after the first.
+    pub fn pace(&self, pace: Pace) {
+        self.outbox.datagram(&Message::Pace { sent: self.identity.epoch.elapsed(), pace });
     }
 
     /// Says that an order was carried out, or why not.
@@ -118,7 +131,8 @@ impl Listener {
         let rig_json = serde_json::to_string(rig).expect("a rig is plain data");
         let endpoint = quic::server(address)?;
         let address = endpoint.local_addr().map_err(|cause| LinkError::Bind { address, cause })?;
-        let identity = Arc::new(Identity { rig_json, backend: backend.into() });
+        let identity =
+            Arc::new(Identity { rig_json, backend: backend.into(), epoch: Instant::now() });
         let door =
             Arc::new(Door { identity, inbox, holder: <_>::default(), refused: <_>::default() });
         tokio::spawn(door.run(endpoint.clone()));
@@ -233,11 +247,29 @@ impl<T: From<Incoming> + Send + 'static> Door<T> {
     }
 
     async fn read_datagrams(&self, connection: &Connection) -> Ended {
-        let mut joiner = Joiner::default();
+        let (mut joiner, mut frames, mut sounds) =
+            (Joiner::default(), Seen::default(), Seen::default());
+        let (mut least, mut least_back) = (Least::default(), None);
         loop {
             let incoming = match joiner.push(&connection.read_datagram().await?) {
-                Some(Message::Frame { frame, sent, due }) => {
-                    Incoming::Frame(frame, Timing { sent, due, transit: connection.min_rtt() / 2 })
+                Some(Message::Frame { frame, sent, due })
+                    if frames.is_new(due.as_nanos() as i128) =>
+                {
+                    // The clocks' offset is in both directions' figures, with opposite signs.
+                    let forth = least.observe(self.identity.epoch.elapsed(), sent);
+                    let round_trip =
+                        least_back.map(|back: i64| back.saturating_add(forth).max(0) as u64);
+                    let transit =
+                        round_trip.map_or_else(|| connection.min_rtt(), Duration::from_nanos) / 2;
+                    Incoming::Frame(frame, Timing { sent, due, transit: transit.min(MAX_TRANSIT) })
+                }
+                Some(Message::Sound { at, pcm }) if sounds.is_new(at.0.into()) => {
+                    Incoming::Sound(at, pcm)
+                }
+                Some(Message::Hush) => Incoming::Hush,
+                Some(Message::Echo { least_ns }) => {
+                    least_back = Some(least_ns);
+                    continue;
                 }
                 Some(Message::Halt { sent }) => Incoming::Halt { sent },
                 _ => continue,

@@ -13,6 +13,14 @@ const MAX_UNANSWERED: usize = 256;
 pub enum Order {
     /// Pretend that the world has done this to the robot. Only a simulator will.
     Stimulate(Stimulus),
+    /// Stop, and follow no motion until [`Order::Release`], from this sender or a later one.
+    EmergencyStop,
+    /// End an emergency stop.
+    Release,
+    /// Give the motors power, or let them go limp.
+    Motors(bool),
+    /// Play the sound that comes with the frames, and report the speaker's count.
+    Speaker,
 }
 
 /// Changes to what a simulated robot senses. Each lasts until it is changed again.

@@ -126,6 +126,10 @@ fn transport(streams: u32) -> Arc<TransportConfig> {
         // QUIC's usual guess of 333 ms would make a driver that has just started wait for a second.
         .initial_rtt(Duration::from_millis(20))
         .mtu_discovery_config(None)
+        .congestion_controller_factory(Arc::new(crate::congestion::FixedWindow))
+        // Jitter reorders packets, and the usual thresholds would count those as lost.
+        .packet_threshold(1_000)
+        .time_threshold(2.0)
         // Keeps a burst of pictures from filling the socket's buffer and crowding out frames.
         .stream_receive_window(VarInt::from_u32(64 << 10))
         .datagram_send_buffer_size(64 << 10)

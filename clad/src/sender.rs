@@ -4,21 +4,24 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use bunraku_core::{Frame, Rig, RobotState};
+use bunraku_core::{Frame, Rig, RobotState, Samples};
 use bunraku_face::PictureId;
 use quinn::{Connection, Endpoint, RecvStream, SendStream};
 use tokio::task::AbortHandle;
 
 use crate::datagram::Joiner;
 use crate::order::{Answer, Order, Unanswered};
+use crate::pace::{Least, LossMeter, Pace, Quality};
 use crate::pictures::{PictureLoader, Wanted};
 use crate::quic::{self, Ended, Ending, GREETING_TIME};
 use crate::stream::{self, MAX_CONTROL, Outbox};
-use crate::wire::{MAX_EVENTS, MAX_PICTURE_IDS, Message};
+use crate::wire::{MAX_EVENTS, MAX_PICTURE_IDS, MAX_SOUND, Message};
 use crate::{LinkError, VERSION, lock};
 
 /// The pause between attempts to connect.
 const RETRY: Duration = Duration::from_millis(150);
+/// How often the driver is told how quickly its messages come, for its estimate of our clock.
+const ECHO_EVERY: Duration = Duration::from_millis(150);
 const CLOSED: &str = "the sender closed the link";
 
 /// What a sender hears from its link.
@@ -33,6 +36,8 @@ pub enum LinkEvent {
     },
     /// What the robot measured. It has the rig's number of joints, and every number is finite.
     State(RobotState),
+    /// How frames are getting through. One comes with nearly every state.
+    Pace(Pace, Quality),
     /// The connection ended or could not be made. This comes again only if the reason changes.
     Disconnected {
         /// Why, in words for the user.
@@ -71,16 +76,17 @@ impl Link {
         on_event: impl Fn(LinkEvent) + Send + Sync + 'static,
     ) -> Result<Self, LinkError> {
         let endpoint = quic::client(address)?;
-        let shared = Arc::default();
+        let (shared, epoch) = (Arc::default(), Instant::now());
         let dialler = Dialler {
             endpoint: endpoint.clone(),
             address,
+            epoch,
             pictures,
             on_event: Box::new(on_event),
             shared: Arc::clone(&shared),
         };
         let task = tokio::spawn(dialler.run()).abort_handle();
-        Ok(Self(Arc::new(Inner { endpoint, task, epoch: Instant::now(), shared })))
+        Ok(Self(Arc::new(Inner { endpoint, task, epoch, shared })))
     }
 
     /// Sends a frame for the driver to apply at `due`; it is dropped while there is no connection.
@@ -93,6 +99,29 @@ impl Link {
         }
         let frame = Box::new(frame.clone());
         outbox.datagram(&Message::Frame { frame, sent: self.0.epoch.elapsed(), due });
+    }
+
+    /// Sends sound, to start when the driver's speaker has played `at` samples. Silence is left out.
+    pub fn send_sound(&self, at: Samples, pcm: &[i16]) {
+        let Some(outbox) = self.outbox() else { return };
+        for (offset, piece) in (0..).step_by(MAX_SOUND).zip(pcm.chunks(MAX_SOUND)) {
+            if piece.iter().any(|&sample| sample != 0) {
+                outbox.datagram(&Message::Sound { at: at + Samples(offset), pcm: piece.to_vec() });
+            }
+        }
+    }
+
+    /// Has the driver fade out the sound that it has been sent. If this is lost, the sound runs on
+    /// for one lead.
+    pub fn hush(&self) {
+        if let Some(outbox) = self.outbox() {
+            outbox.datagram(&Message::Hush);
+        }
+    }
+
+    /// A time of a [`SpeakerReading`](crate::SpeakerReading), on this process's clock.
+    pub fn instant(&self, time: Duration) -> Instant {
+        self.0.epoch + time
     }
 
     /// Has the driver fetch those of these pictures that it lacks, in this order.
@@ -157,6 +186,7 @@ impl Drop for Inner {
 struct Dialler {
     endpoint: Endpoint,
     address: SocketAddr,
+    epoch: Instant,
     pictures: PictureLoader,
     on_event: Box<dyn Fn(LinkEvent) + Send + Sync>,
     shared: Arc<Mutex<Shared>>,
@@ -237,15 +267,38 @@ impl Dialler {
 
     async fn read_states(&self, connection: &Connection, joints: usize) -> Ended {
         let mut joiner = Joiner::default();
-        let mut newest = 0;
+        let (mut newest, mut paced_at) = (0, Duration::ZERO);
+        let (mut least, mut meter, mut echoed_at) = (Least::default(), LossMeter::default(), None);
         loop {
-            let message = joiner.push(&connection.read_datagram().await?);
-            if let Some(Message::State { sequence, state }) = message
-                && sequence > newest
-                && state.joints.len() == joints
-            {
-                newest = sequence;
-                (self.on_event)(LinkEvent::State(state));
+            match joiner.push(&connection.read_datagram().await?) {
+                Some(Message::State { sequence, state })
+                    if sequence > newest && state.joints.len() == joints =>
+                {
+                    newest = sequence;
+                    (self.on_event)(LinkEvent::State(state));
+                }
+                Some(Message::Pace { sent, pace }) => {
+                    let now = self.epoch.elapsed();
+                    let least_ns = least.observe(now, sent);
+                    let path = connection.stats().path;
+                    let (loss, copies) = meter.observe(path.sent_packets, path.lost_packets);
+                    if let Some(outbox) = &mut lock(&self.shared).outbox {
+                        outbox.copies = copies;
+                    }
+                    if echoed_at.is_none_or(|at| at + ECHO_EVERY <= now) {
+                        echoed_at = Some(now);
+                        let _ =
+                            connection.send_datagram(Message::Echo { least_ns }.encode().into());
+                    }
+                    if sent > paced_at {
+                        paced_at = sent;
+                        (self.on_event)(LinkEvent::Pace(
+                            pace,
+                            Quality { loss, round_trip: path.rtt, copies },
+                        ));
+                    }
+                }
+                _ => {}
             }
         }
     }

@@ -44,6 +44,9 @@ pub(crate) async fn read(stream: &mut RecvStream, limit: usize) -> Result<Messag
 pub(crate) struct Outbox {
     connection: Connection,
     control: mpsc::Sender<Message>,
+    runtime: tokio::runtime::Handle,
+    /// How many times each datagram is sent.
+    pub(crate) copies: u32,
 }
 
 impl Outbox {
@@ -59,7 +62,10 @@ impl Outbox {
             }
             std::future::pending().await
         };
-        (Self { connection, control }, writer)
+        (
+            Self { connection, control, runtime: tokio::runtime::Handle::current(), copies: 1 },
+            writer,
+        )
     }
 
     /// A full queue ends the connection, since a control message must not vanish unnoticed.
@@ -70,6 +76,6 @@ impl Outbox {
     }
 
     pub(crate) fn datagram(&self, message: &Message) {
-        crate::datagram::send(&self.connection, message);
+        crate::datagram::repeat(&self.connection, message, self.copies, &self.runtime);
     }
 }

@@ -27,7 +27,15 @@ fn rig() -> Rig {
         max_acceleration: 1.0,
         dead_band: 0.0,
     }];
-    Rig { name: "pet".into(), joints, drive: None, screen: None, lights: 3, speaker: false }
+    Rig {
+        name: "pet".into(),
+        joints,
+        drive: None,
+        screen: None,
+        lights: 3,
+        speaker: false,
+        latency: <_>::default(),
+    }
 }
 
 fn any_port() -> SocketAddr {

@@ -11,10 +11,10 @@ pub(crate) mod test;
 
 use std::time::Duration;
 
-use bunraku_core::{Frame, Name, RobotState};
+use bunraku_core::{Frame, Name, RobotState, Samples};
 use bunraku_face::PictureId;
 
-use crate::Order;
+use crate::{Order, Pace};
 
 /// The longest clip or event name that travels, in bytes. A longer one is cut short.
 pub(crate) const MAX_NAME: usize = 256;
@@ -22,6 +22,9 @@ pub(crate) const MAX_NAME: usize = 256;
 pub(crate) const MAX_EVENTS: usize = 64;
 /// The most pictures in one offer or request.
 pub(crate) const MAX_PICTURE_IDS: usize = 8_192;
+
+/// The most samples in one message: a third of a frame, which fits a datagram.
+pub(crate) const MAX_SOUND: usize = 528;
 
 /// One message. `schema/link.fbs` says what each means.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +41,10 @@ pub(crate) enum Message {
     Picture { id: PictureId, png: Vec<u8> },
     Order { id: u64, order: Order },
     Answer { id: u64, answer: Result<(), String> },
+    Pace { sent: Duration, pace: Pace },
+    Echo { least_ns: i64 },
+    Sound { at: Samples, pcm: Vec<i16> },
+    Hush,
 }
 
 /// A piece of a message that is too large for one datagram.

@@ -63,6 +63,8 @@ pub enum Clock {
     Auto,
     /// The same, but fail if there is no usable sound card at the start
     Audio,
+    /// The robot's speaker: sound travels with the frames. The timer while it has none
+    Robot,
     /// The timer; nothing is heard
     Timer,
 }
@@ -91,6 +93,7 @@ pub async fn anim(args: AnimArgs, orphaned: impl Future) -> anyhow::Result<ExitC
     let clock = match args.clock {
         Clock::Auto => ClockChoice::Auto,
         Clock::Audio => ClockChoice::Audio,
+        Clock::Robot => ClockChoice::Robot,
         Clock::Timer => ClockChoice::Timer,
     };
     let seed = args.seed.unwrap_or_else(|| {

@@ -116,6 +116,16 @@ words! {
         NoDriver = "no_driver",
         /// The motors had no power.
         MotorsOff = "motors_off",
+        /// The emergency stop was latched.
+        EmergencyStop = "emergency_stop",
+        /// The treads were held still on the charger.
+        OnCharger = "on_charger",
+        /// The treads were held still while the robot was off the ground.
+        PickedUp = "picked_up",
+        /// The treads were kept from driving toward an edge.
+        Cliff = "cliff",
+        /// Frames failed to reach the robot for a while, so it stopped and missed some motion.
+        Stalled = "stalled",
     }
 }
 

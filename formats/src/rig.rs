@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bunraku_core::{DriveBase, Joint, JointUnit, Rig, Screen, ScreenStyle};
+use bunraku_core::{DriveBase, Joint, JointUnit, Latency, Rig, Samples, Screen, ScreenStyle};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
@@ -41,6 +41,16 @@ struct RigFile {
     joint: Vec<Spanned<JointTable>>,
     drive: Option<Spanned<DriveTable>>,
     screen: Option<Spanned<ScreenTable>>,
+    latency: Option<Spanned<LatencyTable>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a [latency] table")]
+struct LatencyTable {
+    motors_ms: f64,
+    screen_ms: f64,
+    lights_ms: f64,
+    speaker_ms: f64,
 }
 
 #[derive(Deserialize)]
@@ -85,6 +95,7 @@ pub(crate) fn read(toml: &Toml) -> Result<Rig, String> {
         screen: None,
         lights: file.lights,
         speaker: file.speaker,
+        latency: Latency::default(),
     };
     rig.validate().map_err(|error| error.to_string())?;
     // The rig is validated as each table is added, so that a fault has that table's line.
@@ -111,6 +122,15 @@ pub(crate) fn read(toml: &Toml) -> Result<Rig, String> {
         let style = keyword("style", style.as_deref().unwrap_or("vector"), &styles)
             .map_err(|cause| toml.at(table.span(), &cause))?;
         rig.screen = Some(Screen { width, height, style });
+        validate(&rig, table.span())?;
+    }
+    if let Some(table) = &file.latency {
+        let LatencyTable { motors_ms, screen_ms, lights_ms, speaker_ms } = *table.as_ref();
+        // A NaN becomes a time that the rig refuses.
+        let time = |ms: f64| Samples::from_seconds(if ms.is_nan() { -1.0 } else { ms / 1e3 });
+        let [motors, screen, lights, speaker] =
+            [motors_ms, screen_ms, lights_ms, speaker_ms].map(time);
+        rig.latency = Latency { motors, screen, lights, speaker };
         validate(&rig, table.span())?;
     }
     Ok(rig)

@@ -18,6 +18,15 @@ pub trait Backend: Send {
     /// Sets every joint off, to be at its target at `arrival` and stay there.
     fn move_joints(&mut self, now: Duration, targets: &[JointTarget], arrival: Duration);
 
+    /// How often it wants joint positions, if it cannot get from one to the next by itself. It is
+    /// then given points along the way, a period apart.
+    fn period(&self) -> Option<Duration> {
+        None
+    }
+
+    /// Gives the motors power, holding them where they are, or lets them go limp.
+    fn power(&mut self, now: Duration, on: bool);
+
     /// Runs the left and right treads at these speeds, in metres a second, until the next call.
     fn drive(&mut self, now: Duration, treads: [f32; 2]);
 
@@ -27,7 +36,7 @@ pub trait Backend: Send {
     /// Shows an image that has the size of the rig's screen.
     fn show(&mut self, image: &Image);
 
-    /// The robot as it is now. The driver fills in [`RobotState::at`].
+    /// The robot as it is now. The driver fills in the time, the epoch and the emergency stop.
     fn measure(&mut self, now: Duration) -> RobotState;
 
     /// Pretends to sense something, and says whether it can. Only a simulator does.

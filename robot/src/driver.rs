@@ -2,6 +2,7 @@
 
 mod clock;
 mod limits;
+mod motion;
 mod output;
 mod playout;
 mod screen;
@@ -9,13 +10,13 @@ mod screen;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use bunraku_clad::{Order, Timing};
-use bunraku_core::{Drive, Frame, JointTarget, Name, Rgb, Rig, RobotState, Samples};
+use bunraku_clad::{Pace, Timing};
+use bunraku_core::{Frame, JointTarget, Name, Rgb, Rig, RobotState, Samples};
 use bunraku_face::PictureId;
 
-use self::limits::Limits;
+use self::motion::Motion;
 pub use self::output::{Applied, Output, Stop};
-use self::playout::{Dropped, Playout, Ready};
+use self::playout::{Dropped, Outlet, Playout};
 use self::screen::Screen;
 use crate::Backend;
 
@@ -38,7 +39,8 @@ const DROPS_TO_WARN: u64 = 30;
 /// # use bunraku_core::{Frame, Rgb, Rig};
 /// # use bunraku_robot::{Driver, Sim, Timing};
 /// # let rig = Rig {
-/// #     name: "lamp".into(), joints: vec![], drive: None, screen: None, lights: 1, speaker: false
+/// #     name: "lamp".into(), joints: vec![], drive: None, screen: None, lights: 1, speaker: false,
+/// #     latency: Default::default(),
 /// # };
 /// let ms = Duration::from_millis;
 /// let mut driver = Driver::new(rig.clone(), Box::new(Sim::new(&rig)));
@@ -53,10 +55,7 @@ pub struct Driver<B: Backend + ?Sized = dyn Backend> {
     screen: Option<Screen>,
     /// Present while a sender holds the robot.
     sender: Option<Sender>,
-    /// Present while frames flow. Without it the next frame starts from the measured pose.
-    limits: Option<Limits>,
-    /// Present while the treads run.
-    treads_until: Option<Duration>,
+    motion: Motion,
     /// The last frame applied, without its events.
     last: Frame,
     /// The latest time that has been passed in.
@@ -90,8 +89,7 @@ impl<B: Backend + ?Sized> Driver<B> {
         Self {
             screen: rig.screen.map(Screen::new),
             sender: None,
-            limits: None,
-            treads_until: None,
+            motion: Motion::new(),
             last,
             now: Duration::ZERO,
             outputs: Vec::new(),
@@ -113,7 +111,7 @@ impl<B: Backend + ?Sized> Driver<B> {
     /// A new sender holds the robot, and gets a report of the measured pose.
     pub fn connect(&mut self, now: Duration) {
         self.disconnect(now);
-        self.sender = Some(Sender::default());
+        self.sender = Some(Sender { playout: Playout::new(self.rig.latency), ..Sender::default() });
         self.report(now, FRAME);
     }
 
@@ -171,20 +169,19 @@ impl<B: Backend + ?Sized> Driver<B> {
     pub fn halt(&mut self, now: Duration, sent: Duration) {
         self.now = now;
         let in_force = self.sender.as_mut().is_some_and(|sender| sender.playout.halt(sent));
-        if in_force && self.treads_until.is_some() {
+        if in_force && self.motion.treads_run() {
             self.stop(now, Stop::Halt, Vec::new());
         }
     }
 
-    /// Carries out an order, or says why not.
-    pub fn order(&mut self, now: Duration, order: Order) -> Result<(), String> {
-        self.now = now;
-        match order {
-            Order::Stimulate(stimulus) if self.backend.stimulate(stimulus) => {}
-            Order::Stimulate(_) => return Err("only a simulated robot takes stimuli".into()),
-        }
-        self.report(now, FRAME);
-        Ok(())
+    /// How the sender's frames are arriving, apart from the speaker.
+    pub fn pace(&self) -> Option<Pace> {
+        self.sender.as_ref().map(|sender| sender.playout.pace())
+    }
+
+    /// A time of the driver's on the sender's clock, once a frame has come.
+    pub fn senders_time(&self, time: Duration) -> Option<Duration> {
+        self.sender.as_ref()?.playout.clock.remote(time)
     }
 
     /// Asks for those of these pictures that are not cached.
@@ -203,24 +200,26 @@ impl<B: Backend + ?Sized> Driver<B> {
     /// Does whatever is due by `now`. If that is several frames, only the newest is applied.
     pub fn poll(&mut self, now: Duration) {
         self.now = now;
-        let Some(sender) = &mut self.sender else { return };
-        if sender.silent_at.is_some_and(|at| at <= now) {
+        if self.sender.as_ref().is_some_and(|sender| sender.silent_at.is_some_and(|at| at <= now)) {
             self.end_stream(now, Stop::Silence);
-        } else if let Some(ready) = sender.playout.take(now) {
-            self.apply(now, ready);
-        } else if self.treads_until.is_some_and(|until| until <= now) {
-            self.stop(now, Stop::Expired, Vec::new());
         }
+        if let Some(ready) = self.sender.as_mut().and_then(|sender| sender.playout.take(now)) {
+            self.apply(now, ready);
+        }
+        self.tend_motors(now);
+        self.show(now);
         if self.sender.as_ref().is_some_and(|sender| sender.report_at <= now) {
+            self.guard_treads(now);
             self.report(now, FRAME);
         }
     }
 
-    /// When [`poll`](Self::poll) next has work; `None` while there is no sender.
+    /// When [`poll`](Self::poll) next has work; `None` once there is no sender and the robot is still.
     pub fn next_wake(&self) -> Option<Duration> {
-        let sender = self.sender.as_ref()?;
-        let times = [sender.playout.next_due(), sender.silent_at, self.treads_until];
-        Some(times.into_iter().flatten().fold(sender.report_at, Duration::min).max(self.now))
+        let senders = self.sender.iter().flat_map(|sender| {
+            [sender.playout.next_due(), sender.silent_at, Some(sender.report_at)]
+        });
+        senders.chain([self.motion.next_wake()]).flatten().min().map(|wake| wake.max(self.now))
     }
 
     /// For simulated time: polls at every wake up to and including `end`.
@@ -235,33 +234,17 @@ impl<B: Backend + ?Sized> Driver<B> {
         self.outputs.drain(..)
     }
 
-    fn apply(&mut self, now: Duration, Ready { mut frame, due }: Ready) {
-        let limits = self
-            .limits
-            .get_or_insert_with(|| Limits::new(&self.rig, &self.backend.measure(now).joints));
-        let arrival = limits.enforce(&self.rig, &mut frame, now, due);
-
-        let treads = [frame.drive.left, frame.drive.right];
-        if self.rig.drive.is_some() {
-            self.backend.drive(now, treads);
+    fn show(&mut self, now: Duration) {
+        let Some(Sender { playout, .. }) = &mut self.sender else { return };
+        if let Some(frame) = playout.show(Outlet::Lights, now) {
+            let mut lights = frame.lights.clone();
+            lights.resize(self.rig.lights, Rgb::BLACK);
+            self.backend.light(&lights);
         }
-        // Counted from now, not from `due`, so that frames which are all late do not stutter.
-        let runs_for = (frame.drive.valid_for.duration() + GRACE).min(SILENCE);
-        self.treads_until = (treads != [0.0; 2]).then(|| now + runs_for);
-        self.backend.move_joints(now, &frame.joints, arrival);
-        self.backend.light(&frame.lights);
-
-        if let Some(sender) = &mut self.sender {
-            sender.anchor = Some((frame.start, now));
-        }
-        // While frames flow, each brings a report, and no timer need wake the driver for one.
-        let measured = self.report(now, FRAME * 3 / 2);
-        if let Some(screen) = &mut self.screen {
+        if let (Some(frame), Some(screen)) = (playout.show(Outlet::Screen, now), &mut self.screen) {
             let warn = |warning| self.outputs.push(Output::Warning(warning));
             self.backend.show(screen.draw(&frame.scene, frame.number, warn));
         }
-        self.last = Frame { events: Vec::new(), ..frame.clone() };
-        self.outputs.push(Output::Applied(Box::new(Applied { frame, measured, stopped: None })));
     }
 
     fn end_session(&mut self, now: Duration, why: Stop) {
@@ -274,33 +257,29 @@ impl<B: Backend + ?Sized> Driver<B> {
         }
     }
 
-    /// Stops, and drops the frames that wait. The joints finish the move of their last frame.
+    /// Stops, and drops the frames that wait. The joints brake by themselves when no frame comes.
     fn end_stream(&mut self, now: Duration, why: Stop) {
         let Some(sender) = &mut self.sender else { return };
         let events = sender.playout.clear();
         if sender.silent_at.take().is_some() || !events.is_empty() {
             self.stop(now, why, events);
         }
-        self.limits = None;
-    }
-
-    fn stop(&mut self, now: Duration, why: Stop, events: Vec<Name>) {
-        if self.treads_until.take().is_some() {
-            self.backend.drive(now, [0.0; 2]);
-        }
-        if let Some(limits) = &mut self.limits {
-            limits.treads_stopped(&self.rig);
-        }
-        let frame = Frame { drive: Drive::default(), events, ..self.last.clone() };
-        let measured = self.measure(now);
-        let applied = Applied { frame, measured, stopped: Some(why) };
-        self.outputs.push(Output::Applied(Box::new(applied)));
+        self.motion.start_afresh();
     }
 
     fn measure(&mut self, now: Duration) -> RobotState {
         let anchor = self.sender.as_ref().and_then(|sender| sender.anchor);
         let at = anchor.map(|(start, applied)| start + now.saturating_sub(applied).into());
-        RobotState { at: at.unwrap_or_default(), ..self.backend.measure(now) }
+        let (Motion { motors_on, emergency_stop, epoch, .. }, measured) =
+            (&self.motion, self.backend.measure(now));
+        let motors_on = *motors_on && measured.motors_on;
+        RobotState {
+            at: at.unwrap_or_default(),
+            motors_on,
+            emergency_stop: *emergency_stop,
+            epoch: *epoch,
+            ..measured
+        }
     }
 
     /// Tells the sender the robot's state, and does so again within `period`.

@@ -25,6 +25,10 @@ impl Glide {
         self.joints.iter().map(move |&(from, to)| share.map_or(to, |s| from + (to - from) * s))
     }
 
+    pub(crate) fn arrival(&self) -> Duration {
+        self.arrival
+    }
+
     /// Sets off from wherever the joints have got to.
     pub(crate) fn retarget(&mut self, now: Duration, targets: &[JointTarget], arrival: Duration) {
         let joints = self.at(now).zip(targets).map(|(at, to)| (at, to.position)).collect();

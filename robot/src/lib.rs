@@ -9,6 +9,7 @@ mod driver;
 mod glide;
 mod journal;
 mod process;
+mod speaker;
 mod trace;
 
 use std::io;

@@ -8,15 +8,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant, SystemTime};
 
-use bunraku_clad::{Incoming, Listener, Peer};
+use bunraku_clad::{Incoming, Listener, Order, Pace, Peer, SpeakerReading};
 use bunraku_core::Rig;
 use tokio::sync::oneshot;
 
 use crate::journal::Journal;
-use crate::{BACKENDS, Driver, Error, Output};
+use crate::speaker::RobotSpeaker;
+use crate::{BACKENDS, Driver, Error, Output, Stop};
 
 /// Messages that may wait for the driver's thread. The link reads no more while it is full.
-const INBOX: usize = 64;
+const INBOX: usize = 256;
+/// How long the joints get to come to rest when the driver ends.
+const BRAKING_TIME: Duration = Duration::from_secs(3);
 /// How long stopping waits for the log to be written.
 const LOG_PATIENCE: Duration = Duration::from_secs(1);
 
@@ -79,7 +82,13 @@ impl Robot {
         let switch = Switch { off: Arc::default(), inbox };
         let off = Arc::clone(&switch.off);
         let driver = Driver::new(rig, backend);
-        let service = Service { driver, journal, peer: None, epoch: Instant::now() };
+        let service = Service {
+            driver,
+            journal,
+            peer: None,
+            speaker: RobotSpeaker::default(),
+            epoch: Instant::now(),
+        };
         let stopped = spawn("robot-driver", move || service.run(&arrivals, &off))?;
         Ok(Self { switch, listener, stopped, written })
     }
@@ -119,14 +128,21 @@ struct Service {
     driver: Driver,
     journal: Journal,
     peer: Option<Peer>,
+    speaker: RobotSpeaker,
     epoch: Instant,
 }
 
 impl Service {
     fn run(mut self, arrivals: &Receiver<Option<Incoming>>, off: &AtomicBool) {
+        bunraku_audio::ask_for_real_time();
         // Even a bug must not leave the treads running. The panic has been printed already.
         let _ = panic::catch_unwind(AssertUnwindSafe(|| self.serve(arrivals, off)));
         self.step(Driver::shut_down);
+        let limit = self.epoch.elapsed() + BRAKING_TIME;
+        while let Some(wake) = self.driver.next_wake().filter(|&wake| wake < limit) {
+            std::thread::sleep(wake.saturating_sub(self.epoch.elapsed()));
+            self.step(Driver::poll);
+        }
     }
 
     fn serve(&mut self, arrivals: &Receiver<Option<Incoming>>, off: &AtomicBool) {
@@ -156,9 +172,14 @@ impl Service {
             Incoming::Halt { sent } => self.step(|driver, now| driver.halt(now, sent)),
             Incoming::Offer(pictures) => self.step(|driver, _| driver.offer(pictures)),
             Incoming::Picture(id, png) => self.driver.receive_picture(id, png),
+            Incoming::Sound(at, pcm) => self.speaker.play(at, &pcm),
+            Incoming::Hush => self.speaker.hush(),
             Incoming::Order(id, order) => {
                 let mut answer = Ok(());
                 self.step(|driver, now| answer = driver.order(now, order));
+                if order == Order::Speaker && answer.is_ok() {
+                    self.speaker.open();
+                }
                 if let Some(peer) = &self.peer {
                     peer.answer(id, answer);
                 }
@@ -174,14 +195,40 @@ impl Service {
     fn step(&mut self, call: impl FnOnce(&mut Driver, Duration)) {
         let wall_clock = SystemTime::now();
         call(&mut self.driver, self.epoch.elapsed());
+        let mut has_reported = false;
         for output in self.driver.outputs() {
             match (output, &mut self.peer) {
-                (Output::Applied(applied), _) => self.journal.applied(applied, wall_clock),
+                (Output::Applied(applied), _) => {
+                    if matches!(
+                        applied.stopped,
+                        Some(Stop::Silence | Stop::LinkClosed | Stop::Shutdown)
+                    ) {
+                        self.speaker.hush();
+                    }
+                    self.journal.applied(applied, wall_clock);
+                }
                 (Output::Warning(warning), _) => self.journal.warn(warning),
-                (Output::State(state), Some(peer)) => peer.report(state),
+                (Output::State(state), Some(peer)) => {
+                    peer.report(state);
+                    has_reported = true;
+                }
                 (Output::Want { pictures, urgent }, Some(peer)) => peer.want(pictures, urgent),
                 (Output::State(_) | Output::Want { .. }, None) => {}
             }
+        }
+        if has_reported {
+            self.send_pace();
+        }
+    }
+
+    fn send_pace(&mut self) {
+        let speaker = self.speaker.read().and_then(|reading| {
+            let at = self.driver.senders_time(reading.at.saturating_duration_since(self.epoch))?;
+            let bunraku_audio::Reading { heard, lead, latency, underruns, .. } = reading;
+            Some(SpeakerReading { at, heard, lead, latency, underruns })
+        });
+        if let Some((peer, pace)) = self.peer.as_ref().zip(self.driver.pace()) {
+            peer.pace(Pace { speaker, ..pace });
         }
     }
 }

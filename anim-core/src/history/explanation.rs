@@ -23,6 +23,7 @@ pub struct Explanation {
     pub parts: Vec<Part>,
     /// One for a joint; left and right for the treads, in metres a second; otherwise none.
     pub readings: Vec<Reading>,
+    pub(super) danger: Option<Hindrance>,
     pub(super) is_motor: bool,
     pub(super) needs_driver: bool,
 }
@@ -106,7 +107,7 @@ impl Explanation {
         match self.presence {
             _ if !self.in_rig => Some(Hindrance::NotInRig),
             Presence::Absent if self.needs_driver => Some(Hindrance::NoDriver),
-            Presence::MotorsOff if self.is_motor => Some(Hindrance::MotorsOff),
+            presence if self.is_motor => presence.hindrance().or(self.danger),
             _ => None,
         }
     }

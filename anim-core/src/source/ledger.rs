@@ -10,7 +10,7 @@ pub(crate) struct Ledger {
     /// The first time that each hindrance met each track.
     skipped: Vec<Skipped>,
     /// The channels in `skipped`, by hindrance, so that the usual frame searches nothing.
-    noted: [Channels; 6],
+    noted: [Channels; Hindrance::Stalled as usize + 1],
 }
 
 impl Ledger {

@@ -184,15 +184,30 @@ impl Streamer {
         self.history.set_cast(cast.iter().map(|source| &source.standing));
     }
 
+    /// Tells the running requests that the robot stopped for want of frames.
+    pub(super) fn note_stall(&mut self) {
+        let Snapshot { rig, cast, presence: Presence::Ready, robot: Some(_), .. } = &mut self.state
+        else {
+            return;
+        };
+        for Source { standing, ledger, .. } in cast {
+            let missed =
+                ledger.fresh(Hindrance::Stalled, standing.verdict.heard() & Channels::motors(rig));
+            missed.iter().for_each(|channel| ledger.note(rig, channel, Hindrance::Stalled, None));
+        }
+    }
+
     fn keep_ledgers(&mut self) {
-        let Snapshot { rig, cast, presence, .. } = &mut self.state;
+        let Snapshot { rig, cast, presence, robot, .. } = &mut self.state;
+        let danger = robot.as_ref().and_then(|robot| robot.holds_treads(self.mix.treads.speeds));
         // Sound and events do not need the driver.
-        let (absence, unreached) = match presence {
-            Presence::Absent => {
+        let (absence, unreached) = match (presence.hindrance(), danger) {
+            (Some(Hindrance::NoDriver), _) => {
                 (Hindrance::NoDriver, (Channels::motors(rig) | SCREEN).with(Channel::LIGHTS))
             }
-            Presence::MotorsOff => (Hindrance::MotorsOff, Channels::motors(rig)),
-            Presence::Ready => (Hindrance::NoDriver, Channels::NONE),
+            (Some(reason), _) => (reason, Channels::motors(rig)),
+            (None, Some(danger)) => (danger, Channels::NONE.with(Channel::BODY)),
+            (None, None) => (Hindrance::NoDriver, Channels::NONE),
         };
         for index in 0..cast.len() {
             let heard = cast[index].standing.verdict.heard();

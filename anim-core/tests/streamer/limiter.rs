@@ -29,7 +29,15 @@ fn rig(min: f32, max: f32, rest: f32, max_speed: f32, max_acceleration: f32) -> 
     let (name, unit) = ("joint".into(), JointUnit::Radians);
     let joint = Joint { name, unit, min, max, rest, max_speed, max_acceleration, dead_band: 0.0 };
     let joints = vec![joint];
-    Rig { name: "test".into(), joints, drive: None, screen: None, lights: 0, speaker: false }
+    Rig {
+        name: "test".into(),
+        joints,
+        drive: None,
+        screen: None,
+        lights: 0,
+        speaker: false,
+        latency: <_>::default(),
+    }
 }
 
 /// Runs a check on many rigs of one joint, from sluggish to as quick as Vector's.

@@ -9,7 +9,7 @@ use bunraku_core::{
 use bunraku_face::Face;
 use bunraku_proto::v1;
 
-use crate::conductor::{self, Conductor, Notice};
+use crate::conductor::{Conductor, Notice};
 
 pub(crate) fn update(notice: Notice) -> v1::Update {
     use v1::update::News as Wire;
@@ -68,6 +68,11 @@ fn hindrance(hindrance: Option<Hindrance>) -> i32 {
         Some(Hindrance::Outranked) => v1::Hindrance::Outranked,
         Some(Hindrance::NoDriver) => v1::Hindrance::NoDriver,
         Some(Hindrance::MotorsOff) => v1::Hindrance::MotorsOff,
+        Some(Hindrance::EmergencyStop) => v1::Hindrance::EmergencyStop,
+        Some(Hindrance::OnCharger) => v1::Hindrance::OnCharger,
+        Some(Hindrance::PickedUp) => v1::Hindrance::PickedUp,
+        Some(Hindrance::Cliff) => v1::Hindrance::Cliff,
+        Some(Hindrance::Stalled) => v1::Hindrance::Stalled,
     })
 }
 
@@ -108,6 +113,7 @@ pub(crate) fn robot_state(rig: &Rig, state: &RobotState) -> v1::RobotState {
         y: state.odometry.y,
         heading: state.odometry.heading,
         motors_on: state.motors_on,
+        emergency_stop: state.emergency_stop,
         touched: state.touched,
         picked_up: state.picked_up,
         cliff: state.cliff,
@@ -163,8 +169,13 @@ pub(crate) fn status(conductor: &mut Conductor, driver_address: String) -> v1::S
         version: env!("CARGO_PKG_VERSION").into(),
         time: reading.heard.seconds(),
         clock: Some(v1::Clock {
-            source: if reading.source == ClockSource::Device { "audio" } else { "timer" }.into(),
-            lead: conductor::lead(&reading).seconds(),
+            source: match reading.source {
+                ClockSource::Device if conductor.speaker_is_on_robot() => "robot",
+                ClockSource::Device => "audio",
+                ClockSource::Timer => "timer",
+            }
+            .into(),
+            lead: conductor.lead(&reading).seconds(),
             output_latency: reading.latency.seconds(),
             frames: counts.computed,
             late_frames: counts.late,
@@ -184,6 +195,18 @@ pub(crate) fn status(conductor: &mut Conductor, driver_address: String) -> v1::S
         hue: streamer.colour().hue,
         saturation: streamer.colour().saturation,
         library: None,
+        link: conductor.link.map(|(pace, quality)| v1::Link {
+            loss: quality.loss,
+            round_trip: quality.round_trip.as_secs_f64(),
+            copies: quality.copies,
+            buffer_depth: pace.buffer.as_secs_f64(),
+            skew: pace.lateness.as_secs_f64(),
+            late_frames: pace.late_frames,
+            lost_frames: pace.lost_frames,
+            drift_ppm: pace.drift_ppm,
+        }),
+        emergency_stop: conductor.emergency_stop
+            || streamer.robot().is_some_and(|robot| robot.emergency_stop),
     }
 }
 
@@ -218,7 +241,7 @@ pub(crate) fn explanation(explanation: &Explanation) -> v1::Explanation {
         summary: explanation.to_string(),
         hindrance: hindrance(explanation.hindrance()),
         driver_connected: explanation.presence != Presence::Absent,
-        motors_on: explanation.presence == Presence::Ready,
+        motors_on: matches!(explanation.presence, Presence::Ready | Presence::EmergencyStop),
         parts: parts.collect(),
         readings: readings.collect(),
     }

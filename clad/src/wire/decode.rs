@@ -10,6 +10,7 @@ use flatbuffers::{Vector, VerifierOptions};
 
 use super::link_generated as fb;
 use super::{MAX_EVENTS, MAX_NAME, MAX_PICTURE_IDS, Malformed, Message, Part};
+use crate::{Order, Pace, SpeakerReading, Stimulus};
 
 /// The root offset and the file identifier.
 const HEADER: usize = 8;
@@ -35,6 +36,18 @@ impl Message {
             }
         } else if let Some(table) = message.body_as_state() {
             Self::State { sequence: table.sequence(), state: state(table)? }
+        } else if let Some(table) = message.body_as_sound() {
+            check(table.pcm().len() <= super::MAX_SOUND, "pcm")?;
+            Self::Sound {
+                at: moment(table.at_samples(), "at_samples")?,
+                pcm: table.pcm().iter().collect(),
+            }
+        } else if let Some(table) = message.body_as_pace() {
+            Self::Pace { sent: Duration::from_nanos(table.driver_ns()), pace: pace(table)? }
+        } else if let Some(table) = message.body_as_echo() {
+            Self::Echo { least_ns: table.least_ns() }
+        } else if message.body_as_hush().is_some() {
+            Self::Hush
         } else if let Some(table) = message.body_as_part() {
             check(table.index() < table.count(), "index")?;
             Self::Part(Part {
@@ -74,14 +87,53 @@ impl Message {
     }
 }
 
-fn order(table: fb::Order) -> Result<crate::Order, Malformed> {
-    let stimulus = table.deed_as_stimulus().ok_or(Malformed::Field("deed"))?;
-    Ok(crate::Order::Stimulate(crate::Stimulus {
-        touched: stimulus.touched(),
-        picked_up: stimulus.picked_up(),
-        cliff: stimulus.cliff(),
-        on_charger: stimulus.on_charger(),
-    }))
+fn order(table: fb::Order) -> Result<Order, Malformed> {
+    let order = match table.deed_type() {
+        fb::Deed::Stimulus => table.deed_as_stimulus().map(|stimulus| {
+            Order::Stimulate(Stimulus {
+                touched: stimulus.touched(),
+                picked_up: stimulus.picked_up(),
+                cliff: stimulus.cliff(),
+                on_charger: stimulus.on_charger(),
+            })
+        }),
+        fb::Deed::EmergencyStop => Some(Order::EmergencyStop),
+        fb::Deed::Release => Some(Order::Release),
+        fb::Deed::Motors => table.deed_as_motors().map(|motors| Order::Motors(motors.on())),
+        fb::Deed::OpenSpeaker => Some(Order::Speaker),
+        _ => None,
+    };
+    order.ok_or(Malformed::Field("deed"))
+}
+
+/// A lead decides how far ahead the sender computes, so a driver cannot ask for just any.
+fn pace(table: fb::Pace) -> Result<Pace, Malformed> {
+    const MAX_LEAD: Samples = Samples::from_millis(2_000);
+    let lead = |samples: Samples| {
+        check((Samples::ZERO..=MAX_LEAD).contains(&samples), "lead").map(|()| samples)
+    };
+    let micros = |micros: u32| Duration::from_micros(micros.into());
+    lead(micros(table.lead_us()).into())?;
+    check(table.drift_ppm().is_finite(), "drift_ppm")?;
+    let speaker = table.speaker().map(|speaker| {
+        check(speaker.at_ns() < 1 << 60, "at_ns")?;
+        Ok::<_, Malformed>(SpeakerReading {
+            at: Duration::from_nanos(speaker.at_ns()),
+            heard: moment(speaker.heard_samples(), "heard_samples")?,
+            lead: lead(Samples(speaker.lead_samples().into()))?,
+            latency: lead(Samples(speaker.latency_samples().into()))?,
+            underruns: speaker.underruns(),
+        })
+    });
+    Ok(Pace {
+        lead: micros(table.lead_us()),
+        buffer: micros(table.buffer_us()),
+        lateness: micros(table.lateness_us()),
+        late_frames: table.late_frames(),
+        lost_frames: table.lost_frames(),
+        drift_ppm: table.drift_ppm(),
+        speaker: speaker.transpose()?,
+    })
 }
 
 fn frame(table: fb::Frame) -> Result<Frame, Malformed> {
@@ -99,6 +151,7 @@ fn frame(table: fb::Frame) -> Result<Frame, Malformed> {
     Ok(Frame {
         number: table.number(),
         start: moment(table.start_samples(), "start_samples")?,
+        epoch: table.epoch(),
         clip: table.clip().map(name).transpose()?,
         joints: joints.collect(),
         drive: Drive {
@@ -150,6 +203,8 @@ fn state(table: fb::State) -> Result<RobotState, Malformed> {
             heading: finite(table.heading(), "heading")?,
         },
         motors_on: table.motors_on(),
+        emergency_stop: table.emergency_stop(),
+        epoch: table.epoch(),
         touched: table.touched(),
         picked_up: table.picked_up(),
         cliff: table.cliff(),

@@ -8,7 +8,7 @@ use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, Vector, WIPOffset};
 
 use super::link_generated as fb;
 use super::{MAX_NAME, Message};
-use crate::{Order, Stimulus};
+use crate::{Order, Pace, Stimulus};
 
 impl Message {
     /// A frame's events are left out: they travel in a message of their own.
@@ -77,6 +77,18 @@ impl Message {
                 let args = fb::OrderArgs { id: *id, deed_type, deed: Some(deed) };
                 (fb::Body::Order, fb::Order::create(b, &args).as_union_value())
             }
+            Self::Pace { sent, pace } => {
+                (fb::Body::Pace, pace_table(b, *sent, pace).as_union_value())
+            }
+            Self::Echo { least_ns } => (
+                fb::Body::Echo,
+                fb::Echo::create(b, &fb::EchoArgs { least_ns: *least_ns }).as_union_value(),
+            ),
+            Self::Sound { at, pcm } => {
+                let args = fb::SoundArgs { at_samples: at.0, pcm: Some(b.create_vector(pcm)) };
+                (fb::Body::Sound, fb::Sound::create(b, &args).as_union_value())
+            }
+            Self::Hush => (fb::Body::Hush, fb::Hush::create(b, &fb::HushArgs {}).as_union_value()),
             Self::Answer { id, answer } => {
                 let refusal = answer.as_ref().err().map(|refusal| b.create_string(refusal));
                 let args = fb::AnswerArgs { id: *id, refusal };
@@ -92,7 +104,43 @@ fn deed(b: &mut FlatBufferBuilder, order: Order) -> (fb::Deed, WIPOffset<UnionWI
             let args = fb::StimulusArgs { touched, picked_up, cliff, on_charger };
             (fb::Deed::Stimulus, fb::Stimulus::create(b, &args).as_union_value())
         }
+        Order::EmergencyStop => (
+            fb::Deed::EmergencyStop,
+            fb::EmergencyStop::create(b, &fb::EmergencyStopArgs {}).as_union_value(),
+        ),
+        Order::Release => {
+            (fb::Deed::Release, fb::Release::create(b, &fb::ReleaseArgs {}).as_union_value())
+        }
+        Order::Motors(on) => {
+            (fb::Deed::Motors, fb::Motors::create(b, &fb::MotorsArgs { on }).as_union_value())
+        }
+        Order::Speaker => (
+            fb::Deed::OpenSpeaker,
+            fb::OpenSpeaker::create(b, &fb::OpenSpeakerArgs {}).as_union_value(),
+        ),
     }
+}
+
+fn pace_table<'a>(
+    b: &mut FlatBufferBuilder<'a>,
+    sent: Duration,
+    pace: &Pace,
+) -> WIPOffset<fb::Pace<'a>> {
+    let micros = |time: Duration| time.as_micros().try_into().unwrap_or(u32::MAX);
+    let speaker = pace.speaker.map(|s| {
+        fb::Speaker::new(nanos(s.at), s.heard.0, span(s.lead), span(s.latency), s.underruns)
+    });
+    let args = fb::PaceArgs {
+        driver_ns: nanos(sent),
+        lead_us: micros(pace.lead),
+        buffer_us: micros(pace.buffer),
+        lateness_us: micros(pace.lateness),
+        late_frames: pace.late_frames,
+        lost_frames: pace.lost_frames,
+        drift_ppm: pace.drift_ppm,
+        speaker: speaker.as_ref(),
+    };
+    fb::Pace::create(b, &args)
 }
 
 fn frame_table<'a>(
@@ -129,6 +177,7 @@ fn frame_table<'a>(
         hue: scene.colour.hue,
         saturation: scene.colour.saturation,
         glitch,
+        epoch: frame.epoch,
         sprites: Some(b.create_vector_from_iter(sprites)),
     };
     fb::Frame::create(b, &args)
@@ -149,6 +198,8 @@ fn state_table<'a>(
         y: state.odometry.y,
         heading: state.odometry.heading,
         motors_on: state.motors_on,
+        emergency_stop: state.emergency_stop,
+        epoch: state.epoch,
         touched: state.touched,
         picked_up: state.picked_up,
         cliff: state.cliff,

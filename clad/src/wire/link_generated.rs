@@ -6,12 +6,16 @@ extern crate alloc;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_DEED: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_DEED: u8 = 1;
+pub const ENUM_MAX_DEED: u8 = 5;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_DEED: [Deed; 2] = [
+pub const ENUM_VALUES_DEED: [Deed; 6] = [
   Deed::NONE,
   Deed::Stimulus,
+  Deed::EmergencyStop,
+  Deed::Release,
+  Deed::Motors,
+  Deed::OpenSpeaker,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -21,18 +25,30 @@ pub struct Deed(pub u8);
 impl Deed {
   pub const NONE: Self = Self(0);
   pub const Stimulus: Self = Self(1);
+  pub const EmergencyStop: Self = Self(2);
+  pub const Release: Self = Self(3);
+  pub const Motors: Self = Self(4);
+  pub const OpenSpeaker: Self = Self(5);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 1;
+  pub const ENUM_MAX: u8 = 5;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Stimulus,
+    Self::EmergencyStop,
+    Self::Release,
+    Self::Motors,
+    Self::OpenSpeaker,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
     match self {
       Self::NONE => Some("NONE"),
       Self::Stimulus => Some("Stimulus"),
+      Self::EmergencyStop => Some("EmergencyStop"),
+      Self::Release => Some("Release"),
+      Self::Motors => Some("Motors"),
+      Self::OpenSpeaker => Some("OpenSpeaker"),
       _ => None,
     }
   }
@@ -92,10 +108,10 @@ pub struct DeedUnionTableOffset {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_BODY: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_BODY: u8 = 12;
+pub const ENUM_MAX_BODY: u8 = 16;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_BODY: [Body; 13] = [
+pub const ENUM_VALUES_BODY: [Body; 17] = [
   Body::NONE,
   Body::Hello,
   Body::Welcome,
@@ -109,6 +125,10 @@ pub const ENUM_VALUES_BODY: [Body; 13] = [
   Body::Picture,
   Body::Order,
   Body::Answer,
+  Body::Pace,
+  Body::Echo,
+  Body::Sound,
+  Body::Hush,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -129,9 +149,13 @@ impl Body {
   pub const Picture: Self = Self(10);
   pub const Order: Self = Self(11);
   pub const Answer: Self = Self(12);
+  pub const Pace: Self = Self(13);
+  pub const Echo: Self = Self(14);
+  pub const Sound: Self = Self(15);
+  pub const Hush: Self = Self(16);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 12;
+  pub const ENUM_MAX: u8 = 16;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Hello,
@@ -146,6 +170,10 @@ impl Body {
     Self::Picture,
     Self::Order,
     Self::Answer,
+    Self::Pace,
+    Self::Echo,
+    Self::Sound,
+    Self::Hush,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -163,6 +191,10 @@ impl Body {
       Self::Picture => Some("Picture"),
       Self::Order => Some("Order"),
       Self::Answer => Some("Answer"),
+      Self::Pace => Some("Pace"),
+      Self::Echo => Some("Echo"),
+      Self::Sound => Some("Sound"),
+      Self::Hush => Some("Hush"),
       _ => None,
     }
   }
@@ -633,6 +665,229 @@ impl<'a> Sprite {
 
 }
 
+// struct Speaker, aligned to 8
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq)]
+pub struct Speaker(pub [u8; 32]);
+impl Default for Speaker { 
+  fn default() -> Self { 
+    Self([0; 32])
+  }
+}
+impl ::core::fmt::Debug for Speaker {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    f.debug_struct("Speaker")
+      .field("at_ns", &self.at_ns())
+      .field("heard_samples", &self.heard_samples())
+      .field("lead_samples", &self.lead_samples())
+      .field("latency_samples", &self.latency_samples())
+      .field("underruns", &self.underruns())
+      .finish()
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for Speaker {}
+impl<'a> ::flatbuffers::Follow<'a> for Speaker {
+  type Inner = &'a Speaker;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { <&'a Speaker>::follow(buf, loc) }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for &'a Speaker {
+  type Inner = &'a Speaker;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { ::flatbuffers::follow_cast_ref::<Speaker>(buf, loc) }
+  }
+}
+impl<'b> ::flatbuffers::Push for Speaker {
+    type Output = Speaker;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        let src = unsafe { ::core::slice::from_raw_parts(self as *const Speaker as *const u8, <Self as ::flatbuffers::Push>::size()) };
+        dst.copy_from_slice(src);
+    }
+    #[inline]
+    fn alignment() -> ::flatbuffers::PushAlignment {
+        ::flatbuffers::PushAlignment::new(8)
+    }
+}
+
+impl<'a> ::flatbuffers::Verifiable for Speaker {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.in_buffer::<Self>(pos)
+  }
+}
+
+impl<'a> Speaker {
+  #[allow(clippy::too_many_arguments)]
+  pub fn new(
+    at_ns: u64,
+    heard_samples: i64,
+    lead_samples: i32,
+    latency_samples: i32,
+    underruns: u64,
+  ) -> Self {
+    let mut s = Self([0; 32]);
+    s.set_at_ns(at_ns);
+    s.set_heard_samples(heard_samples);
+    s.set_lead_samples(lead_samples);
+    s.set_latency_samples(latency_samples);
+    s.set_underruns(underruns);
+    s
+  }
+
+  pub fn at_ns(&self) -> u64 {
+    let mut mem = ::core::mem::MaybeUninit::<<u64 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[0..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<u64 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_at_ns(&mut self, x: u64) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[0..].as_mut_ptr(),
+        ::core::mem::size_of::<<u64 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn heard_samples(&self) -> i64 {
+    let mut mem = ::core::mem::MaybeUninit::<<i64 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[8..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<i64 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_heard_samples(&mut self, x: i64) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[8..].as_mut_ptr(),
+        ::core::mem::size_of::<<i64 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn lead_samples(&self) -> i32 {
+    let mut mem = ::core::mem::MaybeUninit::<<i32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[16..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<i32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_lead_samples(&mut self, x: i32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[16..].as_mut_ptr(),
+        ::core::mem::size_of::<<i32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn latency_samples(&self) -> i32 {
+    let mut mem = ::core::mem::MaybeUninit::<<i32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[20..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<i32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_latency_samples(&mut self, x: i32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[20..].as_mut_ptr(),
+        ::core::mem::size_of::<<i32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn underruns(&self) -> u64 {
+    let mut mem = ::core::mem::MaybeUninit::<<u64 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[24..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<u64 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_underruns(&mut self, x: u64) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[24..].as_mut_ptr(),
+        ::core::mem::size_of::<<u64 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+}
+
 pub enum HelloOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -1008,6 +1263,7 @@ impl<'a> Frame<'a> {
   pub const VT_SATURATION: ::flatbuffers::VOffsetT = 30;
   pub const VT_GLITCH: ::flatbuffers::VOffsetT = 32;
   pub const VT_SPRITES: ::flatbuffers::VOffsetT = 34;
+  pub const VT_EPOCH: ::flatbuffers::VOffsetT = 36;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -1023,6 +1279,7 @@ impl<'a> Frame<'a> {
     builder.add_sent_ns(args.sent_ns);
     builder.add_start_samples(args.start_samples);
     builder.add_number(args.number);
+    if let Some(x) = args.epoch { builder.add_epoch(x); }
     if let Some(x) = args.sprites { builder.add_sprites(x); }
     if let Some(x) = args.glitch { builder.add_glitch(x); }
     builder.add_saturation(args.saturation);
@@ -1151,6 +1408,13 @@ impl<'a> Frame<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, Sprite>>>(Frame::VT_SPRITES, None).unwrap()}
   }
+  #[inline]
+  pub fn epoch(&self) -> Option<u32> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u32>(Frame::VT_EPOCH, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Frame<'_> {
@@ -1175,6 +1439,7 @@ impl ::flatbuffers::Verifiable for Frame<'_> {
      .visit_field::<f32>("saturation", Self::VT_SATURATION, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<Glitch>>("glitch", Self::VT_GLITCH, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, Sprite>>>("sprites", Self::VT_SPRITES, true)?
+     .visit_field::<u32>("epoch", Self::VT_EPOCH, false)?
      .finish();
     Ok(())
   }
@@ -1196,6 +1461,7 @@ pub struct FrameArgs<'a> {
     pub saturation: f32,
     pub glitch: Option<::flatbuffers::WIPOffset<Glitch<'a>>>,
     pub sprites: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, Sprite>>>,
+    pub epoch: Option<u32>,
 }
 impl<'a> Default for FrameArgs<'a> {
   #[inline]
@@ -1217,6 +1483,7 @@ impl<'a> Default for FrameArgs<'a> {
       saturation: 0.0,
       glitch: None,
       sprites: None, // required field
+      epoch: None,
     }
   }
 }
@@ -1291,6 +1558,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> FrameBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Frame::VT_SPRITES, sprites);
   }
   #[inline]
+  pub fn add_epoch(&mut self, epoch: u32) {
+    self.fbb_.push_slot_always::<u32>(Frame::VT_EPOCH, epoch);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> FrameBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     FrameBuilder {
@@ -1328,6 +1599,7 @@ impl ::core::fmt::Debug for Frame<'_> {
       ds.field("saturation", &self.saturation());
       ds.field("glitch", &self.glitch());
       ds.field("sprites", &self.sprites());
+      ds.field("epoch", &self.epoch());
       ds.finish()
   }
 }
@@ -1361,6 +1633,8 @@ impl<'a> State<'a> {
   pub const VT_CLIFF: ::flatbuffers::VOffsetT = 26;
   pub const VT_ON_CHARGER: ::flatbuffers::VOffsetT = 28;
   pub const VT_BATTERY_VOLTS: ::flatbuffers::VOffsetT = 30;
+  pub const VT_EMERGENCY_STOP: ::flatbuffers::VOffsetT = 32;
+  pub const VT_EPOCH: ::flatbuffers::VOffsetT = 34;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -1374,6 +1648,7 @@ impl<'a> State<'a> {
     let mut builder = StateBuilder::new(_fbb);
     builder.add_at_samples(args.at_samples);
     builder.add_sequence(args.sequence);
+    builder.add_epoch(args.epoch);
     if let Some(x) = args.battery_volts { builder.add_battery_volts(x); }
     builder.add_heading(args.heading);
     builder.add_y(args.y);
@@ -1381,6 +1656,7 @@ impl<'a> State<'a> {
     builder.add_right(args.right);
     builder.add_left(args.left);
     if let Some(x) = args.joints { builder.add_joints(x); }
+    builder.add_emergency_stop(args.emergency_stop);
     builder.add_on_charger(args.on_charger);
     builder.add_cliff(args.cliff);
     builder.add_picked_up(args.picked_up);
@@ -1488,6 +1764,20 @@ impl<'a> State<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<f32>(State::VT_BATTERY_VOLTS, None)}
   }
+  #[inline]
+  pub fn emergency_stop(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(State::VT_EMERGENCY_STOP, Some(false)).unwrap()}
+  }
+  #[inline]
+  pub fn epoch(&self) -> u32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u32>(State::VT_EPOCH, Some(0)).unwrap()}
+  }
 }
 
 impl ::flatbuffers::Verifiable for State<'_> {
@@ -1510,6 +1800,8 @@ impl ::flatbuffers::Verifiable for State<'_> {
      .visit_field::<bool>("cliff", Self::VT_CLIFF, false)?
      .visit_field::<bool>("on_charger", Self::VT_ON_CHARGER, false)?
      .visit_field::<f32>("battery_volts", Self::VT_BATTERY_VOLTS, false)?
+     .visit_field::<bool>("emergency_stop", Self::VT_EMERGENCY_STOP, false)?
+     .visit_field::<u32>("epoch", Self::VT_EPOCH, false)?
      .finish();
     Ok(())
   }
@@ -1529,6 +1821,8 @@ pub struct StateArgs<'a> {
     pub cliff: bool,
     pub on_charger: bool,
     pub battery_volts: Option<f32>,
+    pub emergency_stop: bool,
+    pub epoch: u32,
 }
 impl<'a> Default for StateArgs<'a> {
   #[inline]
@@ -1548,6 +1842,8 @@ impl<'a> Default for StateArgs<'a> {
       cliff: false,
       on_charger: false,
       battery_volts: None,
+      emergency_stop: false,
+      epoch: 0,
     }
   }
 }
@@ -1614,6 +1910,14 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> StateBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<f32>(State::VT_BATTERY_VOLTS, battery_volts);
   }
   #[inline]
+  pub fn add_emergency_stop(&mut self, emergency_stop: bool) {
+    self.fbb_.push_slot::<bool>(State::VT_EMERGENCY_STOP, emergency_stop, false);
+  }
+  #[inline]
+  pub fn add_epoch(&mut self, epoch: u32) {
+    self.fbb_.push_slot::<u32>(State::VT_EPOCH, epoch, 0);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> StateBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     StateBuilder {
@@ -1646,6 +1950,511 @@ impl ::core::fmt::Debug for State<'_> {
       ds.field("cliff", &self.cliff());
       ds.field("on_charger", &self.on_charger());
       ds.field("battery_volts", &self.battery_volts());
+      ds.field("emergency_stop", &self.emergency_stop());
+      ds.field("epoch", &self.epoch());
+      ds.finish()
+  }
+}
+pub enum PaceOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Pace<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Pace<'a> {
+  type Inner = Pace<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Pace<'a> {
+  pub const VT_DRIVER_NS: ::flatbuffers::VOffsetT = 4;
+  pub const VT_LEAD_US: ::flatbuffers::VOffsetT = 6;
+  pub const VT_BUFFER_US: ::flatbuffers::VOffsetT = 8;
+  pub const VT_LATENESS_US: ::flatbuffers::VOffsetT = 10;
+  pub const VT_LATE_FRAMES: ::flatbuffers::VOffsetT = 12;
+  pub const VT_LOST_FRAMES: ::flatbuffers::VOffsetT = 14;
+  pub const VT_DRIFT_PPM: ::flatbuffers::VOffsetT = 16;
+  pub const VT_SPEAKER: ::flatbuffers::VOffsetT = 18;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Pace { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args PaceArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Pace<'bldr>> {
+    let mut builder = PaceBuilder::new(_fbb);
+    builder.add_lost_frames(args.lost_frames);
+    builder.add_late_frames(args.late_frames);
+    builder.add_driver_ns(args.driver_ns);
+    if let Some(x) = args.speaker { builder.add_speaker(x); }
+    builder.add_drift_ppm(args.drift_ppm);
+    builder.add_lateness_us(args.lateness_us);
+    builder.add_buffer_us(args.buffer_us);
+    builder.add_lead_us(args.lead_us);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn driver_ns(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Pace::VT_DRIVER_NS, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn lead_us(&self) -> u32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u32>(Pace::VT_LEAD_US, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn buffer_us(&self) -> u32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u32>(Pace::VT_BUFFER_US, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn lateness_us(&self) -> u32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u32>(Pace::VT_LATENESS_US, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn late_frames(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Pace::VT_LATE_FRAMES, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn lost_frames(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Pace::VT_LOST_FRAMES, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn drift_ppm(&self) -> f32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<f32>(Pace::VT_DRIFT_PPM, Some(0.0)).unwrap()}
+  }
+  #[inline]
+  pub fn speaker(&self) -> Option<&'a Speaker> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Speaker>(Pace::VT_SPEAKER, None)}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Pace<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("driver_ns", Self::VT_DRIVER_NS, false)?
+     .visit_field::<u32>("lead_us", Self::VT_LEAD_US, false)?
+     .visit_field::<u32>("buffer_us", Self::VT_BUFFER_US, false)?
+     .visit_field::<u32>("lateness_us", Self::VT_LATENESS_US, false)?
+     .visit_field::<u64>("late_frames", Self::VT_LATE_FRAMES, false)?
+     .visit_field::<u64>("lost_frames", Self::VT_LOST_FRAMES, false)?
+     .visit_field::<f32>("drift_ppm", Self::VT_DRIFT_PPM, false)?
+     .visit_field::<Speaker>("speaker", Self::VT_SPEAKER, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct PaceArgs<'a> {
+    pub driver_ns: u64,
+    pub lead_us: u32,
+    pub buffer_us: u32,
+    pub lateness_us: u32,
+    pub late_frames: u64,
+    pub lost_frames: u64,
+    pub drift_ppm: f32,
+    pub speaker: Option<&'a Speaker>,
+}
+impl<'a> Default for PaceArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    PaceArgs {
+      driver_ns: 0,
+      lead_us: 0,
+      buffer_us: 0,
+      lateness_us: 0,
+      late_frames: 0,
+      lost_frames: 0,
+      drift_ppm: 0.0,
+      speaker: None,
+    }
+  }
+}
+
+pub struct PaceBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> PaceBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_driver_ns(&mut self, driver_ns: u64) {
+    self.fbb_.push_slot::<u64>(Pace::VT_DRIVER_NS, driver_ns, 0);
+  }
+  #[inline]
+  pub fn add_lead_us(&mut self, lead_us: u32) {
+    self.fbb_.push_slot::<u32>(Pace::VT_LEAD_US, lead_us, 0);
+  }
+  #[inline]
+  pub fn add_buffer_us(&mut self, buffer_us: u32) {
+    self.fbb_.push_slot::<u32>(Pace::VT_BUFFER_US, buffer_us, 0);
+  }
+  #[inline]
+  pub fn add_lateness_us(&mut self, lateness_us: u32) {
+    self.fbb_.push_slot::<u32>(Pace::VT_LATENESS_US, lateness_us, 0);
+  }
+  #[inline]
+  pub fn add_late_frames(&mut self, late_frames: u64) {
+    self.fbb_.push_slot::<u64>(Pace::VT_LATE_FRAMES, late_frames, 0);
+  }
+  #[inline]
+  pub fn add_lost_frames(&mut self, lost_frames: u64) {
+    self.fbb_.push_slot::<u64>(Pace::VT_LOST_FRAMES, lost_frames, 0);
+  }
+  #[inline]
+  pub fn add_drift_ppm(&mut self, drift_ppm: f32) {
+    self.fbb_.push_slot::<f32>(Pace::VT_DRIFT_PPM, drift_ppm, 0.0);
+  }
+  #[inline]
+  pub fn add_speaker(&mut self, speaker: &Speaker) {
+    self.fbb_.push_slot_always::<&Speaker>(Pace::VT_SPEAKER, speaker);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> PaceBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    PaceBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Pace<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Pace<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Pace");
+      ds.field("driver_ns", &self.driver_ns());
+      ds.field("lead_us", &self.lead_us());
+      ds.field("buffer_us", &self.buffer_us());
+      ds.field("lateness_us", &self.lateness_us());
+      ds.field("late_frames", &self.late_frames());
+      ds.field("lost_frames", &self.lost_frames());
+      ds.field("drift_ppm", &self.drift_ppm());
+      ds.field("speaker", &self.speaker());
+      ds.finish()
+  }
+}
+pub enum EchoOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Echo<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Echo<'a> {
+  type Inner = Echo<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Echo<'a> {
+  pub const VT_LEAST_NS: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Echo { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args EchoArgs
+  ) -> ::flatbuffers::WIPOffset<Echo<'bldr>> {
+    let mut builder = EchoBuilder::new(_fbb);
+    builder.add_least_ns(args.least_ns);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn least_ns(&self) -> i64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<i64>(Echo::VT_LEAST_NS, Some(0)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Echo<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<i64>("least_ns", Self::VT_LEAST_NS, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct EchoArgs {
+    pub least_ns: i64,
+}
+impl<'a> Default for EchoArgs {
+  #[inline]
+  fn default() -> Self {
+    EchoArgs {
+      least_ns: 0,
+    }
+  }
+}
+
+pub struct EchoBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> EchoBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_least_ns(&mut self, least_ns: i64) {
+    self.fbb_.push_slot::<i64>(Echo::VT_LEAST_NS, least_ns, 0);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> EchoBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    EchoBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Echo<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Echo<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Echo");
+      ds.field("least_ns", &self.least_ns());
+      ds.finish()
+  }
+}
+pub enum SoundOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Sound<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Sound<'a> {
+  type Inner = Sound<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Sound<'a> {
+  pub const VT_AT_SAMPLES: ::flatbuffers::VOffsetT = 4;
+  pub const VT_PCM: ::flatbuffers::VOffsetT = 6;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Sound { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args SoundArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Sound<'bldr>> {
+    let mut builder = SoundBuilder::new(_fbb);
+    builder.add_at_samples(args.at_samples);
+    if let Some(x) = args.pcm { builder.add_pcm(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn at_samples(&self) -> i64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<i64>(Sound::VT_AT_SAMPLES, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn pcm(&self) -> ::flatbuffers::Vector<'a, i16> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, i16>>>(Sound::VT_PCM, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Sound<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<i64>("at_samples", Self::VT_AT_SAMPLES, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, i16>>>("pcm", Self::VT_PCM, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct SoundArgs<'a> {
+    pub at_samples: i64,
+    pub pcm: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, i16>>>,
+}
+impl<'a> Default for SoundArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    SoundArgs {
+      at_samples: 0,
+      pcm: None, // required field
+    }
+  }
+}
+
+pub struct SoundBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> SoundBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_at_samples(&mut self, at_samples: i64) {
+    self.fbb_.push_slot::<i64>(Sound::VT_AT_SAMPLES, at_samples, 0);
+  }
+  #[inline]
+  pub fn add_pcm(&mut self, pcm: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , i16>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Sound::VT_PCM, pcm);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> SoundBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    SoundBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Sound<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Sound::VT_PCM,"pcm");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Sound<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Sound");
+      ds.field("at_samples", &self.at_samples());
+      ds.field("pcm", &self.pcm());
+      ds.finish()
+  }
+}
+pub enum HushOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Hush<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Hush<'a> {
+  type Inner = Hush<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Hush<'a> {
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Hush { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    _args: &'args HushArgs
+  ) -> ::flatbuffers::WIPOffset<Hush<'bldr>> {
+    let mut builder = HushBuilder::new(_fbb);
+    builder.finish()
+  }
+
+}
+
+impl ::flatbuffers::Verifiable for Hush<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct HushArgs {
+}
+impl<'a> Default for HushArgs {
+  #[inline]
+  fn default() -> Self {
+    HushArgs {
+    }
+  }
+}
+
+pub struct HushBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> HushBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> HushBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    HushBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Hush<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Hush<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Hush");
       ds.finish()
   }
 }
@@ -2479,6 +3288,336 @@ impl ::core::fmt::Debug for Stimulus<'_> {
       ds.finish()
   }
 }
+pub enum EmergencyStopOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct EmergencyStop<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for EmergencyStop<'a> {
+  type Inner = EmergencyStop<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> EmergencyStop<'a> {
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    EmergencyStop { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    _args: &'args EmergencyStopArgs
+  ) -> ::flatbuffers::WIPOffset<EmergencyStop<'bldr>> {
+    let mut builder = EmergencyStopBuilder::new(_fbb);
+    builder.finish()
+  }
+
+}
+
+impl ::flatbuffers::Verifiable for EmergencyStop<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct EmergencyStopArgs {
+}
+impl<'a> Default for EmergencyStopArgs {
+  #[inline]
+  fn default() -> Self {
+    EmergencyStopArgs {
+    }
+  }
+}
+
+pub struct EmergencyStopBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> EmergencyStopBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> EmergencyStopBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    EmergencyStopBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<EmergencyStop<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for EmergencyStop<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("EmergencyStop");
+      ds.finish()
+  }
+}
+pub enum ReleaseOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Release<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Release<'a> {
+  type Inner = Release<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Release<'a> {
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Release { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    _args: &'args ReleaseArgs
+  ) -> ::flatbuffers::WIPOffset<Release<'bldr>> {
+    let mut builder = ReleaseBuilder::new(_fbb);
+    builder.finish()
+  }
+
+}
+
+impl ::flatbuffers::Verifiable for Release<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct ReleaseArgs {
+}
+impl<'a> Default for ReleaseArgs {
+  #[inline]
+  fn default() -> Self {
+    ReleaseArgs {
+    }
+  }
+}
+
+pub struct ReleaseBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> ReleaseBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> ReleaseBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    ReleaseBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Release<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Release<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Release");
+      ds.finish()
+  }
+}
+pub enum MotorsOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Motors<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Motors<'a> {
+  type Inner = Motors<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Motors<'a> {
+  pub const VT_ON: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Motors { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args MotorsArgs
+  ) -> ::flatbuffers::WIPOffset<Motors<'bldr>> {
+    let mut builder = MotorsBuilder::new(_fbb);
+    builder.add_on(args.on);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn on(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Motors::VT_ON, Some(false)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Motors<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<bool>("on", Self::VT_ON, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct MotorsArgs {
+    pub on: bool,
+}
+impl<'a> Default for MotorsArgs {
+  #[inline]
+  fn default() -> Self {
+    MotorsArgs {
+      on: false,
+    }
+  }
+}
+
+pub struct MotorsBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> MotorsBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_on(&mut self, on: bool) {
+    self.fbb_.push_slot::<bool>(Motors::VT_ON, on, false);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> MotorsBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    MotorsBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Motors<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Motors<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Motors");
+      ds.field("on", &self.on());
+      ds.finish()
+  }
+}
+pub enum OpenSpeakerOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct OpenSpeaker<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for OpenSpeaker<'a> {
+  type Inner = OpenSpeaker<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> OpenSpeaker<'a> {
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    OpenSpeaker { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    _args: &'args OpenSpeakerArgs
+  ) -> ::flatbuffers::WIPOffset<OpenSpeaker<'bldr>> {
+    let mut builder = OpenSpeakerBuilder::new(_fbb);
+    builder.finish()
+  }
+
+}
+
+impl ::flatbuffers::Verifiable for OpenSpeaker<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct OpenSpeakerArgs {
+}
+impl<'a> Default for OpenSpeakerArgs {
+  #[inline]
+  fn default() -> Self {
+    OpenSpeakerArgs {
+    }
+  }
+}
+
+pub struct OpenSpeakerBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> OpenSpeakerBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> OpenSpeakerBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    OpenSpeakerBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<OpenSpeaker<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for OpenSpeaker<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("OpenSpeaker");
+      ds.finish()
+  }
+}
 pub enum OrderOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -2552,6 +3691,66 @@ impl<'a> Order<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn deed_as_emergency_stop(&self) -> Option<EmergencyStop<'a>> {
+    if self.deed_type() == Deed::EmergencyStop {
+      self.deed().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { EmergencyStop::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn deed_as_release(&self) -> Option<Release<'a>> {
+    if self.deed_type() == Deed::Release {
+      self.deed().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Release::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn deed_as_motors(&self) -> Option<Motors<'a>> {
+    if self.deed_type() == Deed::Motors {
+      self.deed().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Motors::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn deed_as_open_speaker(&self) -> Option<OpenSpeaker<'a>> {
+    if self.deed_type() == Deed::OpenSpeaker {
+      self.deed().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { OpenSpeaker::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for Order<'_> {
@@ -2564,6 +3763,10 @@ impl ::flatbuffers::Verifiable for Order<'_> {
      .visit_union::<Deed, _>("deed_type", Self::VT_DEED_TYPE, "deed", Self::VT_DEED, false, |key, v, pos| {
         match key {
           Deed::Stimulus => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Stimulus>>("Deed::Stimulus", pos),
+          Deed::EmergencyStop => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<EmergencyStop>>("Deed::EmergencyStop", pos),
+          Deed::Release => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Release>>("Deed::Release", pos),
+          Deed::Motors => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Motors>>("Deed::Motors", pos),
+          Deed::OpenSpeaker => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<OpenSpeaker>>("Deed::OpenSpeaker", pos),
           _ => Ok(()),
         }
      })?
@@ -2627,6 +3830,34 @@ impl ::core::fmt::Debug for Order<'_> {
       match self.deed_type() {
         Deed::Stimulus => {
           if let Some(x) = self.deed_as_stimulus() {
+            ds.field("deed", &x)
+          } else {
+            ds.field("deed", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        Deed::EmergencyStop => {
+          if let Some(x) = self.deed_as_emergency_stop() {
+            ds.field("deed", &x)
+          } else {
+            ds.field("deed", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        Deed::Release => {
+          if let Some(x) = self.deed_as_release() {
+            ds.field("deed", &x)
+          } else {
+            ds.field("deed", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        Deed::Motors => {
+          if let Some(x) = self.deed_as_motors() {
+            ds.field("deed", &x)
+          } else {
+            ds.field("deed", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        Deed::OpenSpeaker => {
+          if let Some(x) = self.deed_as_open_speaker() {
             ds.field("deed", &x)
           } else {
             ds.field("deed", &"InvalidFlatbuffer: Union discriminant does not match value.")
@@ -2982,6 +4213,66 @@ impl<'a> Message<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn body_as_pace(&self) -> Option<Pace<'a>> {
+    if self.body_type() == Body::Pace {
+      self.body().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Pace::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn body_as_echo(&self) -> Option<Echo<'a>> {
+    if self.body_type() == Body::Echo {
+      self.body().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Echo::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn body_as_sound(&self) -> Option<Sound<'a>> {
+    if self.body_type() == Body::Sound {
+      self.body().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Sound::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn body_as_hush(&self) -> Option<Hush<'a>> {
+    if self.body_type() == Body::Hush {
+      self.body().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Hush::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for Message<'_> {
@@ -3004,6 +4295,10 @@ impl ::flatbuffers::Verifiable for Message<'_> {
           Body::Picture => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Picture>>("Body::Picture", pos),
           Body::Order => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Order>>("Body::Order", pos),
           Body::Answer => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Answer>>("Body::Answer", pos),
+          Body::Pace => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Pace>>("Body::Pace", pos),
+          Body::Echo => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Echo>>("Body::Echo", pos),
+          Body::Sound => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Sound>>("Body::Sound", pos),
+          Body::Hush => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Hush>>("Body::Hush", pos),
           _ => Ok(()),
         }
      })?
@@ -3137,6 +4432,34 @@ impl ::core::fmt::Debug for Message<'_> {
         },
         Body::Answer => {
           if let Some(x) = self.body_as_answer() {
+            ds.field("body", &x)
+          } else {
+            ds.field("body", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        Body::Pace => {
+          if let Some(x) = self.body_as_pace() {
+            ds.field("body", &x)
+          } else {
+            ds.field("body", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        Body::Echo => {
+          if let Some(x) = self.body_as_echo() {
+            ds.field("body", &x)
+          } else {
+            ds.field("body", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        Body::Sound => {
+          if let Some(x) = self.body_as_sound() {
+            ds.field("body", &x)
+          } else {
+            ds.field("body", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        Body::Hush => {
+          if let Some(x) = self.body_as_hush() {
             ds.field("body", &x)
           } else {
             ds.field("body", &"InvalidFlatbuffer: Union discriminant does not match value.")

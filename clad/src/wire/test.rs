@@ -21,6 +21,7 @@ pub(crate) fn frame(joints: usize, lights: usize, sprites: usize) -> Frame {
         eye_colour: i.is_multiple_of(2),
     };
     Frame {
+        epoch: Some(3),
         number: 12,
         start: Samples::FRAME * 13,
         clip: Some("a_clip_with_a_name_of_a_usual_length_01".into()),
@@ -77,6 +78,17 @@ fn every_kind() -> Vec<Message> {
                 ..Default::default()
             }),
         },
+        Message::Order { id: 5, order: crate::Order::EmergencyStop },
+        Message::Order { id: 6, order: crate::Order::Release },
+        Message::Order { id: 7, order: crate::Order::Motors(true) },
+        Message::Order { id: 8, order: crate::Order::Speaker },
+        Message::Pace {
+            sent: Duration::from_secs(3),
+            pace: crate::Pace { lost_frames: 2, speaker: Some(<_>::default()), ..<_>::default() },
+        },
+        Message::Echo { least_ns: -5 },
+        Message::Sound { at: Samples(7), pcm: vec![-3; super::MAX_SOUND] },
+        Message::Hush,
         Message::Answer { id: 3, answer: Ok(()) },
         Message::Answer { id: 4, answer: Err("no".into()) },
         Message::Offer(vec![PictureId(1), PictureId(2)]),
@@ -95,7 +107,7 @@ fn every_message_survives_the_wire() {
 #[test]
 fn a_vector_frame_is_small_and_fits_one_datagram_with_all_its_sprite_boxes() {
     let usual = message(frame(2, 3, 1)).encode().len();
-    assert!(usual <= 560, "{usual} bytes");
+    assert!(usual <= 576, "{usual} bytes");
     let mut busiest = frame(2, 3, 40);
     busiest.scene.glitch = None;
     assert_eq!(split(&message(busiest)).len(), 1);

@@ -3,6 +3,7 @@
 mod check;
 mod demo;
 mod engine;
+mod network;
 mod peers;
 mod render;
 mod samples;

@@ -3,6 +3,8 @@
 // Each test binary uses its own part of this.
 #![allow(dead_code)]
 
+pub mod relay;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};

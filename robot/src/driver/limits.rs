@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bunraku_core::{Drive, Frame, Goal, JointTarget, Limiter, Rgb, Rig, Samples};
+use bunraku_core::{Drive, Goal, JointTarget, Limiter, Rig, Samples};
 
 use super::{FRAME, SILENCE};
 use crate::glide::Glide;
@@ -11,7 +11,7 @@ use crate::glide::Glide;
 pub(super) struct Limits {
     limiter: Limiter,
     /// Where the joints have been told to be, from moment to moment.
-    commanded: Glide,
+    pub(super) commanded: Glide,
 }
 
 impl Limits {
@@ -23,27 +23,42 @@ impl Limits {
         Self { limiter, commanded }
     }
 
-    /// Brings a frame within the limits, and returns when its joints should arrive.
-    pub(super) fn enforce(
+    /// Brings a frame's joints within the limits, and returns when they should arrive.
+    pub(super) fn joints(
         &mut self,
         rig: &Rig,
-        frame: &mut Frame,
+        targets: &mut [JointTarget],
         now: Duration,
         due: Duration,
     ) -> Duration {
-        for (index, target) in frame.joints.iter_mut().enumerate() {
+        for (index, target) in targets.iter_mut().enumerate() {
             *target = self.joint(rig, index, *target);
         }
-        frame.drive = self.drive(rig, frame.drive);
-        frame.lights.resize(rig.lights, Rgb::BLACK);
 
         // A late frame has less than its 33 ms left, which must not make a joint too fast.
-        let moves = self.commanded.at(now).zip(&frame.joints).zip(&rig.joints);
+        let moves = self.commanded.at(now).zip(&*targets).zip(&rig.joints);
         let seconds = moves.map(|((at, to), joint)| (to.position - at).abs() / joint.max_speed);
         let needed = Duration::try_from_secs_f32(seconds.fold(0.0, f32::max)).unwrap_or(FRAME);
         let arrival = (due + FRAME).max(now + needed);
-        self.commanded.retarget(now, &frame.joints, arrival);
+        self.commanded.retarget(now, targets, arrival);
         arrival
+    }
+
+    /// Slows every joint for a frame's time. `None` if that leaves them all where they are.
+    pub(super) fn brake(&mut self, rig: &Rig, now: Duration) -> Option<Vec<JointTarget>> {
+        let slowed = |index| {
+            self.limiter.brake_joint(rig, index, FRAME.as_secs_f32());
+            JointTarget {
+                position: self.limiter.position(index),
+                velocity: self.limiter.velocity(index),
+                goal: None,
+            }
+        };
+        let targets: Vec<_> = (0..rig.joints.len()).map(slowed).collect();
+        targets.iter().any(|target| target.velocity != 0.0).then(|| {
+            self.commanded.retarget(now, &targets, now + FRAME);
+            targets
+        })
     }
 
     /// Notes that the treads were stopped dead, so that they start again from rest.
@@ -75,7 +90,7 @@ impl Limits {
         }
     }
 
-    fn drive(&mut self, rig: &Rig, asked: Drive) -> Drive {
+    pub(super) fn drive(&mut self, rig: &Rig, asked: Drive) -> Drive {
         let Some(base) = rig.drive.as_ref().filter(|_| asked.valid_for > Samples::ZERO) else {
             self.treads_stopped(rig);
             return Drive::default();

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bunraku_core::{Frame, RobotState};
+use bunraku_core::{Frame, Hindrance, RobotState};
 use bunraku_face::PictureId;
 
 /// Something for the driver's caller to pass on.
@@ -47,6 +47,12 @@ pub enum Stop {
     LinkClosed,
     /// The driver is ending.
     Shutdown,
+    /// The emergency stop was latched.
+    Emergency,
+    /// The motors were switched off.
+    MotorsOff,
+    /// The robot was picked up, put on its charger or came to an edge while it drove.
+    Danger(Hindrance),
 }
 
 impl fmt::Display for Stop {
@@ -57,6 +63,9 @@ impl fmt::Display for Stop {
             Self::Silence => "no frames",
             Self::LinkClosed => "link closed",
             Self::Shutdown => "shutdown",
+            Self::Emergency => "emergency stop",
+            Self::MotorsOff => "motors off",
+            Self::Danger(danger) => return danger.fmt(f),
         })
     }
 }

@@ -28,6 +28,7 @@ pub fn vector() -> Rig {
         screen: Some(Screen { width: 184, height: 96, style: ScreenStyle::Vector }),
         lights: 3,
         speaker: true,
+        latency: <_>::default(),
     }
 }
 

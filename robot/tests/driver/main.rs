@@ -1,6 +1,9 @@
 //! The driver and the sim, on simulated time.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod safety;
+mod timing;
 
 use std::f32::consts::FRAC_PI_2;
 use std::time::Duration;

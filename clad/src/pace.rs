@@ -1,0 +1,136 @@
+//! What the two ends tell each other about time.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use bunraku_core::Samples;
+
+/// How frames are reaching the driver, as it sees them.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Pace {
+    /// How long before it is due a frame should be sent, to cover the link's delay and jitter.
+    pub lead: Duration,
+    /// How long frames have lately waited between arriving and being applied.
+    pub buffer: Duration,
+    /// How long after their due time frames have lately been applied.
+    pub lateness: Duration,
+    /// Frames applied more than 5 ms after they were due.
+    pub late_frames: u64,
+    /// Frames that never came, or came too late to be used.
+    pub lost_frames: u64,
+    /// How much faster the driver's clock runs than the sender's, in parts in a million.
+    pub drift_ppm: f32,
+    /// Present while the driver's sound device is playing for the sender.
+    pub speaker: Option<SpeakerReading>,
+}
+
+/// Where the driver's speaker is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SpeakerReading {
+    /// When it was read, on the sender's clock.
+    pub at: Duration,
+    /// How many samples it had played by then.
+    pub heard: Samples,
+    /// How far ahead of that a sound must reach the driver.
+    pub lead: Samples,
+    /// The device's own delay.
+    pub latency: Samples,
+    /// How often it has run dry.
+    pub underruns: u64,
+}
+
+/// The network, as the sender sees it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Quality {
+    /// The share of packets lately lost, 0 to 1.
+    pub loss: f32,
+    /// Smoothed.
+    pub round_trip: Duration,
+    /// How many times each frame is sent.
+    pub copies: u32,
+}
+
+/// The least of the last second's values. A message can be delayed but never hurried, so the
+/// quickest recent one says most about the two clocks.
+#[derive(Clone, Debug, Default)]
+pub struct Least {
+    /// Each is later and greater than the one before.
+    candidates: VecDeque<(Duration, i64)>,
+}
+
+impl Least {
+    const WINDOW: Duration = Duration::from_secs(1);
+    /// Far more than a second's frames.
+    const MAX_CANDIDATES: usize = 1_024;
+
+    /// Takes a message that arrived at `now` and left at `sent`, each by its own end's clock, and
+    /// gives the least recent difference in nanoseconds.
+    pub fn observe(&mut self, now: Duration, sent: Duration) -> i64 {
+        // Clocks count from their process's start, so a time of centuries is nonsense.
+        let nanos = |time: Duration| time.as_nanos().min(1 << 60) as i64;
+        let value = nanos(now) - nanos(sent);
+        while self.candidates.pop_back_if(|last| last.1 >= value).is_some() {}
+        while self.candidates.pop_front_if(|first| first.0 + Self::WINDOW < now).is_some() {}
+        if self.candidates.len() < Self::MAX_CANDIDATES {
+            self.candidates.push_back((now, value));
+        }
+        self.candidates.front().map_or(value, |least| least.1)
+    }
+}
+
+/// The share of packets lost over about the last ten seconds.
+#[derive(Debug, Default)]
+pub(crate) struct LossMeter {
+    /// QUIC's counts of packets sent and lost, at the last look.
+    seen: (u64, u64),
+    sent: f64,
+    lost: f64,
+}
+
+impl LossMeter {
+    /// What each look leaves of those before it. There is one a frame.
+    const MEMORY: f64 = 0.997;
+    /// The share of frames that may be lost in spite of their copies.
+    const TOLERATED: f64 = 3e-4;
+    const MAX_COPIES: u32 = 4;
+
+    /// The loss, and the number of copies that makes up for it.
+    pub fn observe(&mut self, sent: u64, lost: u64) -> (f32, u32) {
+        self.sent = self.sent * Self::MEMORY + sent.saturating_sub(self.seen.0) as f64;
+        self.lost = self.lost * Self::MEMORY + lost.saturating_sub(self.seen.1) as f64;
+        self.seen = (sent, lost);
+        let loss = (self.lost / self.sent.max(1.0)).min(1.0);
+        let enough =
+            (1..Self::MAX_COPIES).find(|&copies| loss.powi(copies as i32) <= Self::TOLERATED);
+        (loss as f32, enough.unwrap_or(Self::MAX_COPIES))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn copies_follow_the_loss_up_and_down() {
+        let (mut meter, mut sent, mut lost) = (LossMeter::default(), 0, 0);
+        for (percent, expected) in [(0, 1), (1, 2), (5, 3), (20, 4), (0, 1)] {
+            let last = (0..4_000).map(|_| {
+                (sent, lost) = (sent + 100, lost + percent);
+                meter.observe(sent, lost)
+            });
+            let (loss, copies) = last.fold((0.0, 0), |_, seen| seen);
+            assert!(
+                (loss * 100.0 - percent as f32).abs() < 0.01 && copies == expected,
+                "{loss} {copies}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_least_is_forgotten_after_a_second() {
+        let (mut least, ms) = (Least::default(), Duration::from_millis);
+        let seen = [(100, 9), (200, 2), (700, 5), (1_150, 7), (1_250, 8)]
+            .map(|(now, delay)| least.observe(ms(now), ms(now - delay)) / 1_000_000);
+        assert_eq!(seen, [9, 2, 2, 2, 5]);
+    }
+}

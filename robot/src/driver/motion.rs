@@ -1,0 +1,222 @@
+//! The motors: following frames when it is safe to, and coming to rest when it is not.
+
+use std::time::Duration;
+
+use bunraku_clad::Order;
+use bunraku_core::{Drive, Frame, JointTarget, Name};
+
+use super::limits::Limits;
+use super::playout::Ready;
+use super::{Applied, Driver, FRAME, GRACE, Output, SILENCE, Stop};
+use crate::Backend;
+
+#[derive(Debug)]
+pub(super) struct Motion {
+    pub motors_on: bool,
+    /// It outlives the sender that set it.
+    pub emergency_stop: bool,
+    /// Rises whenever the robot has stopped following frames. Motion is taken only from frames that
+    /// were made since the sender heard of that, and so start from where the robot is.
+    pub epoch: u32,
+    /// Absent until the first motion of an epoch, which starts from the measured pose.
+    limits: Option<Limits>,
+    is_stale: bool,
+    /// Present while the treads run: their speeds, and when those expire.
+    treads: Option<([f32; 2], Duration)>,
+    /// When the joints start to brake, unless a frame comes.
+    brake_at: Option<Duration>,
+    /// When they last moved by braking.
+    braked_at: Duration,
+    /// When a back end with a rate of its own is next given positions.
+    step_at: Option<Duration>,
+}
+
+impl Motion {
+    pub fn new() -> Self {
+        Self {
+            motors_on: true,
+            emergency_stop: false,
+            epoch: 1,
+            limits: None,
+            is_stale: false,
+            treads: None,
+            brake_at: None,
+            braked_at: Duration::ZERO,
+            step_at: None,
+        }
+    }
+
+    pub fn next_wake(&self) -> Option<Duration> {
+        [self.treads.map(|(_, until)| until), self.brake_at, self.step_at]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    pub fn treads_run(&self) -> bool {
+        self.treads.is_some()
+    }
+
+    pub fn start_afresh(&mut self) {
+        // 0 is what a sender says before it has heard of any.
+        (self.epoch, self.is_stale) = (self.epoch.wrapping_add(1).max(1), true);
+    }
+
+    fn follows(&self, frame: &Frame) -> bool {
+        self.motors_on
+            && !self.emergency_stop
+            && frame.epoch.is_none_or(|epoch| epoch == self.epoch)
+    }
+}
+
+impl<B: Backend + ?Sized> Driver<B> {
+    /// Carries out an order, or says why not.
+    pub fn order(&mut self, now: Duration, order: Order) -> Result<(), String> {
+        self.now = now;
+        match order {
+            Order::Stimulate(stimulus) if self.backend.stimulate(stimulus) => {
+                self.guard_treads(now)
+            }
+            Order::Stimulate(_) => return Err("only a simulated robot takes stimuli".into()),
+            Order::EmergencyStop => {
+                self.motion.emergency_stop = true;
+                self.stop(now, Stop::Emergency, Vec::new());
+            }
+            Order::Release if std::mem::take(&mut self.motion.emergency_stop) => {
+                self.motion.start_afresh()
+            }
+            Order::Motors(true) if self.motion.emergency_stop => {
+                return Err("the emergency stop is on; release it first".into());
+            }
+            Order::Motors(on) if on != self.motion.motors_on => {
+                if !on {
+                    self.stop(now, Stop::MotorsOff, Vec::new());
+                }
+                let motion = &mut self.motion;
+                (motion.motors_on, motion.brake_at, motion.step_at) = (on, None, None);
+                motion.start_afresh();
+                self.backend.power(now, on);
+            }
+            Order::Speaker if !self.rig.speaker => {
+                return Err(format!("the rig {:?} has no speaker", self.rig.name));
+            }
+            Order::Release | Order::Motors(_) | Order::Speaker => {}
+        }
+        self.report(now, FRAME);
+        Ok(())
+    }
+
+    pub(super) fn apply(&mut self, now: Duration, Ready { mut frame, due }: Ready) {
+        let measured = self.backend.measure(now);
+        let follows = self.motion.follows(&frame);
+        if !follows || measured.holds_treads([frame.drive.left, frame.drive.right]).is_some() {
+            frame.drive = Drive::default();
+        }
+        if follows && std::mem::take(&mut self.motion.is_stale) && self.motion.brake_at.is_none() {
+            self.motion.limits = None;
+        }
+        let limits =
+            self.motion.limits.get_or_insert_with(|| Limits::new(&self.rig, &measured.joints));
+        frame.drive = limits.drive(&self.rig, frame.drive);
+        frame.lights.resize(self.rig.lights, <_>::default());
+
+        let treads = [frame.drive.left, frame.drive.right];
+        if self.rig.drive.is_some() {
+            self.backend.drive(now, treads);
+        }
+        // Counted from now, not from `due`, so that frames which are all late do not stutter.
+        let runs_for = (frame.drive.valid_for.duration() + GRACE).min(SILENCE);
+        self.motion.treads = (treads != [0.0; 2]).then(|| (treads, now + runs_for));
+
+        // Braking that began after a late frame was due has used up that frame's time.
+        if follows && due >= self.motion.braked_at {
+            let arrival = limits.joints(&self.rig, &mut frame.joints, now, due);
+            self.set_off(now, &frame.joints, arrival, GRACE);
+        } else {
+            frame.joints = measured
+                .joints
+                .iter()
+                .map(|&position| JointTarget { position, ..<_>::default() })
+                .collect();
+        }
+
+        if let Some(sender) = &mut self.sender {
+            sender.anchor = Some((frame.start, now));
+        }
+        // While frames flow, each brings a report, and no timer need wake the driver for one.
+        let measured = self.report(now, FRAME * 3 / 2);
+        self.last = Frame { events: Vec::new(), ..frame.clone() };
+        self.outputs.push(Output::Applied(Box::new(Applied { frame, measured, stopped: None })));
+    }
+
+    /// Does what is due between frames, and without them.
+    pub(super) fn tend_motors(&mut self, now: Duration) {
+        if self.motion.treads.is_some_and(|(_, until)| until <= now) {
+            self.stop(now, Stop::Expired, Vec::new());
+        }
+        if self.motion.brake_at.take_if(|at| *at <= now).is_some()
+            && let Some(targets) =
+                self.motion.limits.as_mut().and_then(|limits| limits.brake(&self.rig, now))
+        {
+            self.motion.braked_at = now;
+            self.set_off(now, &targets, now + FRAME, Duration::ZERO);
+            self.last.joints = targets;
+        }
+        if self.motion.step_at.take_if(|at| *at <= now).is_some() {
+            self.step_joints(now);
+        }
+    }
+
+    /// Stops treads that are running into a danger which has come since their frame.
+    pub(super) fn guard_treads(&mut self, now: Duration) {
+        let Some((speeds, _)) = self.motion.treads else { return };
+        if let Some(danger) = self.backend.measure(now).holds_treads(speeds) {
+            self.stop(now, Stop::Danger(danger), Vec::new());
+        }
+    }
+
+    /// Stops the treads dead, whatever the rig's acceleration, and logs it.
+    pub(super) fn stop(&mut self, now: Duration, why: Stop, events: Vec<Name>) {
+        if self.motion.treads.take().is_some() {
+            self.backend.drive(now, [0.0; 2]);
+        }
+        if let Some(limits) = &mut self.motion.limits {
+            limits.treads_stopped(&self.rig);
+        }
+        let frame = Frame { drive: Drive::default(), events, ..self.last.clone() };
+        let applied = Applied { frame, measured: self.measure(now), stopped: Some(why) };
+        self.outputs.push(Output::Applied(Box::new(applied)));
+    }
+
+    /// `grace` is how long after their arrival the joints wait for another frame before braking.
+    fn set_off(
+        &mut self,
+        now: Duration,
+        targets: &[JointTarget],
+        arrival: Duration,
+        grace: Duration,
+    ) {
+        let is_moving = targets.iter().any(|target| target.velocity != 0.0);
+        self.motion.brake_at = is_moving.then_some(arrival + grace);
+        match self.backend.period() {
+            None => self.backend.move_joints(now, targets, arrival),
+            // Its steps keep their own rhythm while the joints move.
+            Some(_) if self.motion.step_at.is_some() => {}
+            Some(_) => self.step_joints(now),
+        }
+    }
+
+    fn step_joints(&mut self, now: Duration) {
+        let Some((period, limits)) = self.backend.period().zip(self.motion.limits.as_ref()) else {
+            return;
+        };
+        let (from, to) = (limits.commanded.at(now), limits.commanded.at(now + period));
+        let target = |(from, position): (f32, f32)| JointTarget {
+            position,
+            velocity: (position - from) / period.as_secs_f32(),
+            goal: None,
+        };
+        self.backend.move_joints(now, &from.zip(to).map(target).collect::<Vec<_>>(), now + period);
+        self.motion.step_at = (now < limits.commanded.arrival()).then_some(now + period);
+    }
+}

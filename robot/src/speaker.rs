@@ -1,0 +1,66 @@
+//! The robot's own speaker, for a sender whose sound travels with its frames.
+
+use std::sync::mpsc::{self, Receiver};
+
+use bunraku_audio::{Bus, ClockChoice, ClockSource, Command, Reading, Sound, Speaker};
+use bunraku_core::{Samples, SoundId};
+
+/// The device is opened when a sender first asks for it, and then stays open.
+#[derive(Default)]
+pub(crate) enum RobotSpeaker {
+    #[default]
+    Closed,
+    Opening(Receiver<Speaker>),
+    Open(Box<Speaker>),
+}
+
+impl RobotSpeaker {
+    /// Opening takes a moment, which the thread that stops the treads cannot spare.
+    pub fn open(&mut self) {
+        if let Self::Closed = self {
+            let (opened, opening) = mpsc::channel();
+            let open = move || {
+                if let Ok(speaker) = Speaker::start(ClockChoice::Auto) {
+                    let _ = opened.send(speaker);
+                }
+            };
+            if crate::process::spawn("robot-speaker", open).is_ok() {
+                *self = Self::Opening(opening);
+            }
+        }
+    }
+
+    /// `None` unless a device is playing. Call it about once a frame.
+    pub fn read(&mut self) -> Option<Reading> {
+        if let Self::Opening(opening) = self {
+            *self = Self::Open(Box::new(opening.try_recv().ok()?));
+        }
+        let Self::Open(speaker) = self else { return None };
+        Some(speaker.read()).filter(|reading| reading.source == ClockSource::Device)
+    }
+
+    /// Pieces that follow each other join without a seam.
+    pub fn play(&mut self, at: Samples, pcm: &[i16]) {
+        let samples: Vec<f32> = pcm.iter().map(|&sample| f32::from(sample) / 32_768.0).collect();
+        let sound = Sound::from_samples(&samples);
+        self.send(Command::Start {
+            at,
+            sound,
+            id: SoundId(0),
+            group: 0,
+            bus: Bus::Speech,
+            gain: 1.0,
+        });
+    }
+
+    /// Fades what is playing, and drops what waits.
+    pub fn hush(&mut self) {
+        self.send(Command::StopAll { at: None });
+    }
+
+    fn send(&mut self, command: Command) {
+        if let Self::Open(speaker) = self {
+            speaker.send(command);
+        }
+    }
+}
