@@ -1,7 +1,10 @@
 """Processes that are absent, die, freeze, exit or are interrupted."""
 
+import re
 import signal
 import socket
+import sys
+from pathlib import Path
 
 import pytest
 from conftest import PATIENCE, eventually, is_idle
@@ -102,3 +105,9 @@ def test_a_unix_socket_is_an_address(world, tmp_path_factory):
 def test_a_malformed_address_is_refused(address):
     with pytest.raises(b.BadAddress):
         b.connect(address)
+
+
+def test_the_package_imports_nothing_that_it_does_not_declare():
+    for path in Path(b.__file__).parent.glob("*.py"):
+        modules = re.findall(r"^(?:from|import) (\w+)", path.read_text(), re.MULTILINE)
+        assert set(modules) <= sys.stdlib_module_names | {"grpc"}, path

@@ -8,9 +8,8 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from typing_extensions import Self
 
 from ._handles import BaseWatch
 from ._link import DEFAULT_ADDRESS, Link, encode
@@ -19,7 +18,9 @@ from ._waiting import operation
 from ._wire import member, names, read, word
 from ._words import AssetKind, Mood, Topic
 
-C = TypeVar("C", bound="Calls")
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
 W = TypeVar("W", bound=BaseWatch)
 
 

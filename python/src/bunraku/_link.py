@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import ipaddress
 import re
+import time
 import weakref
 from typing import Any
 
@@ -18,6 +19,7 @@ from .v1 import animation_pb2, inspect_pb2, layer_pb2, request_pb2
 DEFAULT_ADDRESS = "127.0.0.1:7733"
 _CONNECT_WITHIN = 2.0
 _RETRY_EVERY = 0.2
+_TRUSTED_FOR = 0.01
 _SERVICE = animation_pb2.DESCRIPTOR.services_by_name["Animation"]
 _MESSAGES = {
     name: getattr(module, name)
@@ -88,6 +90,7 @@ class Link:
         self.address = address
         self._channel: grpc.Channel | None = None
         self._calls: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._answered_at = 0.0
         self._closed = False
         self._monitor = Monitor()
 
@@ -101,6 +104,11 @@ class Link:
         if self._closed:
             raise errors.Invalid("the client is closed")
         channel = self._channel
+        if channel is not None and self._was_idle():
+            try:
+                await self._answer(channel, "GetStatus", b"", _CONNECT_WITHIN)
+            except errors.Error:
+                channel = self._channel = None
         if channel is None:
             channel = open_channel(self.address)
             try:
@@ -113,6 +121,13 @@ class Link:
                 raise self._unreachable(str(error)) from None
             self._channel = channel
         return channel
+
+    def _was_idle(self) -> bool:
+        """Older grpcio reads its socket only during calls, and so misses a restart between them."""
+        with self._monitor.lock:
+            calls = list(self._calls)
+        is_quiet = time.monotonic() - self._answered_at > _TRUSTED_FOR
+        return is_quiet and all(call.done() for call in calls)
 
     async def ready(self) -> None:
         while True:
@@ -160,6 +175,7 @@ class Link:
             call.cancel()
         if call.code() != grpc.StatusCode.OK:
             raise self.error(channel, call)
+        self._answered_at = time.monotonic()
         return call.result()
 
     def _unreachable(self, cause: str) -> errors.Unreachable:
