@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-
 from ._handles import BaseWatch
 from ._link import DEFAULT_ADDRESS, Link, encode
 from ._replies import Asset, Explanation, RobotState, Status
