@@ -21,6 +21,8 @@ pub struct Frame {
     pub epoch: Option<u32>,
     /// The foremost clip that is playing.
     pub clip: Option<Name>,
+    /// The request behind that clip, or else the foremost one that moves a motor; for logs.
+    pub request: Option<crate::RequestId>,
     /// One for each of the rig's joints.
     pub joints: Vec<JointTarget>,
     /// The treads.

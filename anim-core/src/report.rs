@@ -125,7 +125,7 @@ impl fmt::Display for Hindrance {
             Self::NoDriver => "no driver",
             Self::MotorsOff => "motors off",
             Self::EmergencyStop => "emergency stop",
-            Self::OnCharger => "on the charger",
+            Self::OnCharger => "on charger",
             Self::PickedUp => "picked up",
             Self::Cliff => "cliff",
             Self::Stalled => "stalled",

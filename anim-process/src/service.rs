@@ -1,5 +1,6 @@
 //! The gRPC service. Each call does its slow work here, and only then goes to the streamer's thread.
 
+mod journal;
 mod launch;
 mod list;
 mod speak;
@@ -78,6 +79,7 @@ impl Service {
         feeds: Feeds,
         driver: Box<dyn DriverLine>,
     ) -> Self {
+        tokio::spawn(journal::keep(feeds.notices.subscribe()));
         let watchers = Arc::new(Semaphore::new(MAX_WATCHERS));
         Self { stores, remote, feeds, driver, last_id: AtomicU64::new(0), watchers }
     }

@@ -6,6 +6,7 @@ mod hold;
 mod inspect;
 mod options;
 mod play;
+mod safety;
 mod say;
 mod sim;
 mod vector_sdk;
@@ -38,6 +39,13 @@ pub enum Command {
     Watch(watch::Args),
     /// Stop everything and free every lock, or abort one request
     Stop(control::StopArgs),
+    /// Stop everything, and keep the motors still until `release`
+    #[command(visible_alias = "estop")]
+    EmergencyStop(options::Common),
+    /// End an emergency stop
+    Release(options::Common),
+    /// Give the motors power, or let them go limp
+    Motors(safety::MotorsArgs),
     /// Pause, seek, finish or otherwise change a request
     Control(control::ControlArgs),
     /// Set the mood or the eyes' colour
@@ -77,6 +85,9 @@ pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Why(args) => inspect::why(args).await,
         Command::Watch(args) => watch::run(args).await,
         Command::Stop(args) => control::stop(args).await,
+        Command::EmergencyStop(common) => safety::emergency_stop(common).await,
+        Command::Release(common) => safety::release(common).await,
+        Command::Motors(args) => safety::motors(args).await,
         Command::Control(args) => control::control(args).await,
         Command::Set(args) => control::set(args).await,
         Command::Sim(args) => sim::run(args).await,

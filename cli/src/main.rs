@@ -30,6 +30,9 @@ The exit status is 1 for a failure or a play that did not complete, and 2 for a 
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    /// Write the logs on standard error as JSON, one object a line
+    #[arg(long, global = true, env = "BUNRAKU_LOG_JSON", value_parser = clap::builder::FalseyValueParser::new())]
+    log_json: bool,
     /// Stop when standard input closes, which it does however the parent process ends
     #[arg(long, global = true, hide = true)]
     exit_with_stdin: bool,
@@ -53,7 +56,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    start_logging();
+    start_logging(cli.log_json);
     match run(cli) {
         Ok(code) => code,
         // Whoever was reading has seen enough, as `head` does.
@@ -94,16 +97,16 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     result
 }
 
-fn start_logging() {
+fn start_logging(json: bool) {
     let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into());
-    tracing_subscriber::fmt()
+    let logs = tracing_subscriber::fmt()
         .with_env_filter(filter.from_env_lossy())
         .with_writer(io::stderr)
         .with_ansi(io::stderr().is_terminal() && print::wants_colour())
         .with_target(false)
         // Its complaint about a closed standard error would go there too, and panic.
-        .log_internal_errors(false)
-        .init();
+        .log_internal_errors(false);
+    if json { logs.json().flatten_event(true).init() } else { logs.init() }
 }
 
 #[cfg(test)]

@@ -48,6 +48,7 @@ fn keep<T>(queue: &mut VecDeque<T>, item: T) {
 
 impl Log {
     pub fn note(&mut self, update: Update) {
+        tracing::debug!(target: "bunraku::request", request = update.id.0, news = ?update.news);
         match &update.news {
             News::Accepted { .. } => {}
             News::Started { .. } => {

@@ -38,6 +38,7 @@ mod pace;
 mod process;
 mod request;
 mod robot;
+mod safety;
 mod status;
 mod stimulus;
 #[cfg(feature = "testing")]
@@ -64,7 +65,7 @@ pub use request::play::{Play, Step};
 pub use request::speech::{Pcm, Speech};
 pub use request::{Completion, Request};
 pub use robot::{Joint, JointUnit, Rig, RobotState};
-pub use status::{Activity, Clock, Driver, LibrarySummary, Status};
+pub use status::{Activity, Clock, Driver, LibrarySummary, Link, Status};
 pub use stimulus::Stimulus;
 pub use units::{Angle, Length, Position, Speed, TurnRate};
 pub use update::{Ending, News, RequestId, Skipped, Update};

@@ -98,6 +98,8 @@ pub struct RobotState {
     pub heading: Angle,
     /// Whether the motors have power.
     pub motors_on: bool,
+    /// Whether the emergency stop is latched.
+    pub emergency_stop: bool,
     /// Whether a hand is on it.
     pub touched: bool,
     /// Whether it is off the ground.
@@ -120,6 +122,7 @@ impl RobotState {
             y: Length::metres(state.y),
             heading: Angle::radians(state.heading),
             motors_on: state.motors_on,
+            emergency_stop: state.emergency_stop,
             touched: state.touched,
             picked_up: state.picked_up,
             cliff: state.cliff,

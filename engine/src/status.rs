@@ -22,6 +22,10 @@ pub struct Status {
     pub clock: Clock,
     /// The robot driver.
     pub driver: Driver,
+    /// How frames are getting through to it.
+    pub link: Option<Link>,
+    /// Whether the emergency stop is latched.
+    pub emergency_stop: bool,
     /// The robot that frames are made for.
     pub rig: Rig,
     /// The driver's latest report.
@@ -45,6 +49,8 @@ impl Status {
             time: duration(status.time),
             clock: Clock::from_wire(status.clock.unwrap_or_default()),
             driver: Driver::from_wire(status.driver.unwrap_or_default()),
+            link: status.link.map(Link::from_wire),
+            emergency_stop: status.emergency_stop,
             rig: Rig::from_wire(status.rig.unwrap_or_default()),
             robot: status.robot.map(RobotState::from_wire),
             activities: status.activities.into_iter().map(Activity::from_wire).collect(),
@@ -60,7 +66,7 @@ impl Status {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Clock {
-    /// What drives it, such as `audio` or `timer`.
+    /// What drives it, such as `audio`, `robot` or `timer`.
     pub source: String,
     /// How long before it is due a frame is computed.
     #[serde(serialize_with = "seconds")]
@@ -113,6 +119,46 @@ impl Driver {
             address: if_any(driver.address),
             backend: if_any(driver.backend),
             problem: if_any(driver.problem),
+        }
+    }
+}
+
+/// The link to the driver.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Link {
+    /// The share of packets lost over about the last ten seconds, 0 to 1.
+    pub loss: f32,
+    /// Smoothed.
+    #[serde(serialize_with = "seconds")]
+    pub round_trip: Duration,
+    /// How many times each frame is sent, to make up for the loss.
+    pub copies: u32,
+    /// How long frames have lately waited in the driver.
+    #[serde(serialize_with = "seconds")]
+    pub buffer_depth: Duration,
+    /// How long after its sound motion has lately been applied, by the driver's own estimate.
+    #[serde(serialize_with = "seconds")]
+    pub skew: Duration,
+    /// Frames that the driver applied more than 5 ms late, since it connected.
+    pub late_frames: u64,
+    /// Frames that it never applied, since it connected.
+    pub lost_frames: u64,
+    /// How much faster the driver's clock runs, in parts in a million.
+    pub drift_ppm: f32,
+}
+
+impl Link {
+    fn from_wire(link: wire::Link) -> Self {
+        Self {
+            loss: link.loss,
+            round_trip: duration(link.round_trip),
+            copies: link.copies,
+            buffer_depth: duration(link.buffer_depth),
+            skew: duration(link.skew),
+            late_frames: link.late_frames,
+            lost_frames: link.lost_frames,
+            drift_ppm: link.drift_ppm,
         }
     }
 }

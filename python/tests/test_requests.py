@@ -165,3 +165,12 @@ def test_a_watch_gives_each_topic_until_it_is_closed(robot):
             if seen.keys() >= {b.Frame, b.RobotState, b.Accepted}:
                 watch.close()
     assert len(seen[b.Frame].screen.rgb565) == 184 * 96 * 2
+
+
+def test_an_emergency_stop_holds_until_it_is_released(robot):
+    assert robot.emergency_stop()
+    try:
+        assert robot.status().emergency_stop
+    finally:
+        robot.release()
+    robot.set_motors(True)

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use bunraku_core::Rig;
+use bunraku_core::{RequestId, Rig};
 use tokio::sync::oneshot;
 
 use crate::trace::LogLine;
@@ -28,6 +28,8 @@ pub(crate) struct Journal {
     entries: SyncSender<Entry>,
     dropped: Arc<AtomicU64>,
     has_log: bool,
+    /// That of the last frame.
+    request: Option<RequestId>,
 }
 
 impl Journal {
@@ -38,15 +40,17 @@ impl Journal {
     ) -> Result<(Self, oneshot::Receiver<()>), Error> {
         let log = path.map(Log::create).transpose()?;
         let (entries, waiting) = mpsc::sync_channel(MAX_WAITING);
-        let journal = Self { entries, dropped: Arc::default(), has_log: log.is_some() };
+        let journal =
+            Self { entries, dropped: Arc::default(), has_log: log.is_some(), request: None };
         let dropped = Arc::clone(&journal.dropped);
         let written =
             crate::process::spawn("robot-log", move || write(&rig, log, &waiting, &dropped))?;
         Ok((journal, written))
     }
 
-    pub(crate) fn applied(&self, applied: Box<Applied>, at: SystemTime) {
-        if self.has_log || applied.stopped.is_some() {
+    pub(crate) fn applied(&mut self, applied: Box<Applied>, at: SystemTime) {
+        let is_new = std::mem::replace(&mut self.request, applied.frame.request) != self.request;
+        if self.has_log || applied.stopped.is_some() || is_new {
             self.push(Entry::Applied(applied, at));
         }
     }
@@ -63,6 +67,7 @@ impl Journal {
 }
 
 fn write(rig: &Rig, mut log: Option<Log>, waiting: &Receiver<Entry>, dropped: &AtomicU64) {
+    let mut last_request = None;
     for entry in waiting {
         match entry {
             Entry::Applied(applied, at) => {
@@ -70,8 +75,18 @@ fn write(rig: &Rig, mut log: Option<Log>, waiting: &Receiver<Entry>, dropped: &A
                     let unix = at.duration_since(UNIX_EPOCH).unwrap_or_default();
                     log.append(&LogLine::new(rig, &applied, unix.as_micros() as u64));
                 }
-                if applied.stopped == Some(Stop::Silence) {
-                    tracing::warn!("stopped the robot: frames have ceased to arrive");
+                let request = applied.frame.request.map(|id| id.0);
+                if std::mem::replace(&mut last_request, request) != request && request.is_some() {
+                    tracing::debug!(target: "bunraku::request", request, clip = applied.frame.clip.as_deref(), "applying");
+                }
+                match applied.stopped {
+                    Some(Stop::Silence) => {
+                        tracing::warn!(request, "stopped the robot: frames have ceased to arrive")
+                    }
+                    Some(why @ (Stop::Emergency | Stop::Danger(_))) => {
+                        tracing::warn!(request, "stopped the robot: {why}")
+                    }
+                    _ => {}
                 }
             }
             Entry::Warning(warning) => tracing::warn!("{warning}"),

@@ -43,6 +43,7 @@ pub(crate) struct LogLine {
     #[serde(flatten)]
     line: TraceLine,
     applied_unix_us: u64,
+    request: Option<bunraku_core::RequestId>,
     measured: Joints,
     odometry: Odometry,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,6 +55,7 @@ impl LogLine {
         Self {
             line: TraceLine::new(rig, &applied.frame),
             applied_unix_us,
+            request: applied.frame.request,
             measured: Joints::new(rig, applied.measured.joints.iter().copied()),
             odometry: applied.measured.odometry,
             stopped: applied.stopped.map(|why| why.to_string()),

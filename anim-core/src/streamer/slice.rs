@@ -172,6 +172,11 @@ impl Streamer {
         };
         let foremost =
             plays().find(|standing| !standing.verdict.base.is_empty()).or(plays().next());
+        let moves = |source: &&Source| {
+            !(source.standing.verdict.heard() & Channels::motors(rig)).is_empty()
+        };
+        let mover = || cast.iter().rev().find(moves).map(|source| &source.standing);
+        frame.request = foremost.or_else(mover).map(|standing| standing.id);
         frame.clip = foremost.map(|standing| standing.name.clone());
         frame.lights.clear();
         frame

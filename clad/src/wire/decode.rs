@@ -152,6 +152,7 @@ fn frame(table: fb::Frame) -> Result<Frame, Malformed> {
         number: table.number(),
         start: moment(table.start_samples(), "start_samples")?,
         epoch: table.epoch(),
+        request: table.request().map(bunraku_core::RequestId),
         clip: table.clip().map(name).transpose()?,
         joints: joints.collect(),
         drive: Drive {

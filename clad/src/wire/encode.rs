@@ -178,6 +178,7 @@ fn frame_table<'a>(
         saturation: scene.colour.saturation,
         glitch,
         epoch: frame.epoch,
+        request: frame.request.map(|id| id.0),
         sprites: Some(b.create_vector_from_iter(sprites)),
     };
     fb::Frame::create(b, &args)

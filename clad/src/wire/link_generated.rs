@@ -1264,6 +1264,7 @@ impl<'a> Frame<'a> {
   pub const VT_GLITCH: ::flatbuffers::VOffsetT = 32;
   pub const VT_SPRITES: ::flatbuffers::VOffsetT = 34;
   pub const VT_EPOCH: ::flatbuffers::VOffsetT = 36;
+  pub const VT_REQUEST: ::flatbuffers::VOffsetT = 38;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -1275,6 +1276,7 @@ impl<'a> Frame<'a> {
     args: &'args FrameArgs<'args>
   ) -> ::flatbuffers::WIPOffset<Frame<'bldr>> {
     let mut builder = FrameBuilder::new(_fbb);
+    if let Some(x) = args.request { builder.add_request(x); }
     builder.add_due_ns(args.due_ns);
     builder.add_sent_ns(args.sent_ns);
     builder.add_start_samples(args.start_samples);
@@ -1415,6 +1417,13 @@ impl<'a> Frame<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<u32>(Frame::VT_EPOCH, None)}
   }
+  #[inline]
+  pub fn request(&self) -> Option<u64> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Frame::VT_REQUEST, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Frame<'_> {
@@ -1440,6 +1449,7 @@ impl ::flatbuffers::Verifiable for Frame<'_> {
      .visit_field::<::flatbuffers::ForwardsUOffset<Glitch>>("glitch", Self::VT_GLITCH, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, Sprite>>>("sprites", Self::VT_SPRITES, true)?
      .visit_field::<u32>("epoch", Self::VT_EPOCH, false)?
+     .visit_field::<u64>("request", Self::VT_REQUEST, false)?
      .finish();
     Ok(())
   }
@@ -1462,6 +1472,7 @@ pub struct FrameArgs<'a> {
     pub glitch: Option<::flatbuffers::WIPOffset<Glitch<'a>>>,
     pub sprites: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, Sprite>>>,
     pub epoch: Option<u32>,
+    pub request: Option<u64>,
 }
 impl<'a> Default for FrameArgs<'a> {
   #[inline]
@@ -1484,6 +1495,7 @@ impl<'a> Default for FrameArgs<'a> {
       glitch: None,
       sprites: None, // required field
       epoch: None,
+      request: None,
     }
   }
 }
@@ -1562,6 +1574,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> FrameBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<u32>(Frame::VT_EPOCH, epoch);
   }
   #[inline]
+  pub fn add_request(&mut self, request: u64) {
+    self.fbb_.push_slot_always::<u64>(Frame::VT_REQUEST, request);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> FrameBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     FrameBuilder {
@@ -1600,6 +1616,7 @@ impl ::core::fmt::Debug for Frame<'_> {
       ds.field("glitch", &self.glitch());
       ds.field("sprites", &self.sprites());
       ds.field("epoch", &self.epoch());
+      ds.field("request", &self.request());
       ds.finish()
   }
 }

@@ -22,6 +22,7 @@ pub(crate) fn frame(joints: usize, lights: usize, sprites: usize) -> Frame {
     };
     Frame {
         epoch: Some(3),
+        request: Some(bunraku_core::RequestId(9)),
         number: 12,
         start: Samples::FRAME * 13,
         clip: Some("a_clip_with_a_name_of_a_usual_length_01".into()),
@@ -107,7 +108,7 @@ fn every_message_survives_the_wire() {
 #[test]
 fn a_vector_frame_is_small_and_fits_one_datagram_with_all_its_sprite_boxes() {
     let usual = message(frame(2, 3, 1)).encode().len();
-    assert!(usual <= 576, "{usual} bytes");
+    assert!(usual <= 592, "{usual} bytes");
     let mut busiest = frame(2, 3, 40);
     busiest.scene.glitch = None;
     assert_eq!(split(&message(busiest)).len(), 1);

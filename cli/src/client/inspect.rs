@@ -112,8 +112,25 @@ fn rows(status: &Status) -> Vec<(&'static str, String)> {
                 }
             },
         ),
-        ("rig", rig.name.clone()),
     ];
+    if let Some(link) = &status.link {
+        let (loss, trip, buffer) =
+            (link.loss * 100.0, millis(link.round_trip), millis(link.buffer_depth));
+        let sent = format!("each frame sent {}", count(link.copies as usize, "time"));
+        rows.push((
+            "link",
+            format!("loss {loss:.1}%; round trip {trip:.1} ms; buffer {buffer:.0} ms; {sent}"),
+        ));
+        let (skew, late, lost) = (millis(link.skew), link.late_frames, link.lost_frames);
+        rows.push((
+            "sync",
+            format!("sound-to-motion skew {skew:.1} ms; {late} late and {lost} lost at the driver"),
+        ));
+    }
+    if status.emergency_stop {
+        rows.push(("stopped", "the emergency stop is latched; `bunraku release` ends it".into()));
+    }
+    rows.push(("rig", rig.name.clone()));
     rows.extend(status.robot.iter().map(|state| ("robot", robot(state, rig))));
     rows.push(("mood", mood.to_string()));
     rows.push(("eyes", format!("hue {hue:.2}, saturation {saturation:.2}")));
@@ -169,6 +186,7 @@ pub fn robot(state: &RobotState, rig: &Rig) -> String {
     let place = format!("at {x:.0}, {y:.0} mm, heading {:.0}°", state.heading.as_degrees());
     let flags = [
         (!state.motors_on, "motors off"),
+        (state.emergency_stop, "emergency stop"),
         (state.touched, "touched"),
         (state.picked_up, "picked up"),
         (state.cliff, "at an edge"),

@@ -6,6 +6,7 @@ mod engine;
 mod network;
 mod peers;
 mod render;
+mod safety;
 mod samples;
 mod services;
 mod sharing;

@@ -95,6 +95,21 @@ class Calls:
         return int((await self._link.call("StopAll", owner=self._owner)).stopped)
 
     @operation
+    async def emergency_stop(self) -> bool:
+        """Stops everything until `release`, and says whether the driver has confirmed it."""
+        return bool((await self._link.call("EmergencyStop", owner=self._owner)).driver_confirmed)
+
+    @operation
+    async def release(self) -> None:
+        """Ends an emergency stop. It is an error with no driver, and the stop then stays."""
+        await self._link.call("Release")
+
+    @operation
+    async def set_motors(self, on: bool) -> None:
+        """Gives the motors power, or lets them go limp."""
+        await self._link.call("SetMotors", on=on)
+
+    @operation
     async def set_mood(self, mood: Mood | str) -> None:
         """Sets the mood that selection goes by."""
         await self._link.call("Configure", mood=word(Mood, mood))

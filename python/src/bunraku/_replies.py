@@ -116,6 +116,20 @@ class Driver:
 
 
 @dataclass(frozen=True)
+class Link:
+    """How frames are getting through to the driver. Times are seconds, and the loss is 0 to 1."""
+
+    loss: float
+    round_trip: float
+    copies: int
+    buffer_depth: float
+    skew: float
+    late_frames: int
+    lost_frames: int
+    drift_ppm: float
+
+
+@dataclass(frozen=True)
 class Joint:
     """One motor. Its unit is "rad" or "m"."""
 
@@ -150,6 +164,7 @@ class RobotState:
     y: Length
     heading: Angle
     motors_on: bool
+    emergency_stop: bool
     touched: bool
     picked_up: bool
     cliff: bool
@@ -190,6 +205,8 @@ class Status:
     time: float
     clock: Clock
     driver: Driver
+    link: Link | None
+    emergency_stop: bool
     rig: Rig
     robot: RobotState | None
     activities: tuple[Activity, ...]

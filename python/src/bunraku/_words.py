@@ -33,6 +33,11 @@ class Hindrance(Word):
     OUTRANKED = "outranked"
     NO_DRIVER = "no_driver"
     MOTORS_OFF = "motors_off"
+    EMERGENCY_STOP = "emergency_stop"
+    ON_CHARGER = "on_charger"
+    PICKED_UP = "picked_up"
+    CLIFF = "cliff"
+    STALLED = "stalled"
     UNKNOWN = "unknown"
 
 

@@ -1,0 +1,24 @@
+//! The emergency stop, and the motors' power.
+
+use bunraku_proto::v1 as wire;
+
+use crate::{Client, Result};
+
+impl Client {
+    /// Stops everything, and latches: no motor follows any request until [`release`](Self::release).
+    /// Says whether the driver has latched too; if not, it will when it connects.
+    pub async fn emergency_stop(&self) -> Result<bool> {
+        let request = wire::EmergencyStopRequest { owner: self.owner().into() };
+        Ok(self.answer(self.api().emergency_stop(request).await)?.driver_confirmed)
+    }
+
+    /// Ends an emergency stop. It is an error with no driver, and the stop then stays.
+    pub async fn release(&self) -> Result<()> {
+        self.answer(self.api().release(wire::ReleaseRequest {}).await).map(drop)
+    }
+
+    /// Gives the motors power, or lets them go limp. Motion starts again from the measured pose.
+    pub async fn set_motors(&self, on: bool) -> Result<()> {
+        self.answer(self.api().set_motors(wire::MotorsRequest { on }).await).map(drop)
+    }
+}
