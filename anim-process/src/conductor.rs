@@ -215,6 +215,24 @@ impl Conductor {
         if halts {
             self.outputs.halt();
         }
+        if let Input::StopAll { by } = &input {
+            // Watchers hear of it even if nothing was running, so that behaviours can hold back.
+            let (outcome, detail) =
+                (bunraku_core::Outcome::Stopped, format!("{by} stopped everything"));
+            let ending = bunraku_core::Ending {
+                outcome,
+                detail,
+                name: "everything".into(),
+                played: Samples::ZERO,
+                skipped: Vec::new(),
+            };
+            let report = Report {
+                at: self.streamer.now(),
+                request: RequestId(0),
+                news: News::Ended(ending),
+            };
+            let _ = self.feeds.notices.send(Notice::Report(report));
+        }
         let result = self.streamer.handle(input);
         let reading = self.read();
         self.collect(&reading);

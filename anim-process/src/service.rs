@@ -28,7 +28,7 @@ use crate::conductor::Feeds;
 use crate::pictures::PictureStore;
 use crate::sounds::{SoundSet, SoundStore};
 use crate::thread::Remote;
-use crate::wire;
+use crate::wire::{self, HasUnits};
 
 /// The most Watch calls at once.
 const MAX_WATCHERS: usize = 256;
@@ -125,6 +125,7 @@ impl Animation for Service {
     type WatchStream = Pin<Box<dyn Stream<Item = Result<v1::WatchUpdate, Status>> + Send>>;
 
     async fn play(&self, request: Request<v1::PlayRequest>) -> Reply<Updates> {
+        request.get_ref().check_units(&self.rig())?;
         let caller = caller(&request);
         self.launch(caller, |stores| Launch::play(request.into_inner(), stores))
             .await
@@ -132,6 +133,7 @@ impl Animation for Service {
     }
 
     async fn layer(&self, request: Request<v1::LayerRequest>) -> Reply<Updates> {
+        request.get_ref().check_units(&self.rig())?;
         let caller = caller(&request);
         self.launch(caller, |stores| Launch::layer(request.into_inner(), stores))
             .await
@@ -148,6 +150,7 @@ impl Animation for Service {
     }
 
     async fn control(&self, request: Request<v1::ControlRequest>) -> Reply<v1::ControlReply> {
+        request.get_ref().check_units(&self.rig())?;
         let (id, control) = wire::control(request.into_inner())?;
         self.give(Input::Control(id, control)).await?;
         Ok(Response::new(v1::ControlReply {}))

@@ -4,9 +4,11 @@ mod clip;
 mod errors;
 mod replies;
 mod requests;
+mod units;
 
 pub(crate) use self::errors::{input_error, invalid, known, not_found, request_error, why_error};
 pub(crate) use self::replies::{explanation, frame, robot_state, status, update};
 pub(crate) use self::requests::{
     control, instant, layer, marker, mood, names, options, play, speech,
 };
+pub(crate) use self::units::HasUnits;

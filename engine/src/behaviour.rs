@@ -9,7 +9,7 @@ pub(crate) mod sleep;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep_until};
 
 use crate::{Character, Client, Handle, Play, Result, Step};
 
@@ -25,14 +25,16 @@ pub(crate) struct Scene {
     /// In a hand, at an edge or on the charger, where it must not drive.
     pub is_perched: AtomicBool,
     pub is_asleep: AtomicBool,
+    /// Backing away from an edge, which a touch must not interrupt.
+    pub is_retreating: AtomicBool,
     /// How many pastimes it has begun, so that it goes on after an interruption.
     turn: AtomicUsize,
 }
 
 impl Scene {
     pub fn new(robot: Client, character: Character) -> Self {
-        let (is_perched, is_asleep, turn) = Default::default();
-        Self { robot, character, is_perched, is_asleep, turn }
+        let (is_perched, is_asleep, is_retreating, turn) = Default::default();
+        Self { robot, character, is_perched, is_asleep, is_retreating, turn }
     }
 
     fn may_drive(&self) -> bool {
@@ -50,7 +52,7 @@ impl Scene {
             let name = &names[self.turn.fetch_add(1, Relaxed) % names.len()];
             let ending = self.start(vec![name.into()], self.may_drive()).await?.await?;
             tracing::info!("{name}: {ending}");
-            sleep(pause).await;
+            sleep_until(end.min(Instant::now() + pause)).await;
         }
         sleep_until(end).await;
         Ok(())

@@ -91,11 +91,13 @@ impl Clip {
         duration: Duration,
         target: impl Into<Position>,
     ) -> Self {
+        let Position { value, unit } = target.into();
         self.keys.joints.push(wire::JointKey {
             joint: joint.into(),
             at: at.as_secs_f64(),
             duration: duration.as_secs_f64(),
-            target: target.into().0,
+            target: value,
+            unit: unit.into(),
             easing: self.easing.to_wire(),
         });
         self

@@ -60,17 +60,21 @@ quantity! {
 
 /// Where a joint is: an [`Angle`] for one that turns, or a [`Length`] for one that slides.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Position(pub(crate) f32);
+pub struct Position {
+    pub(crate) value: f32,
+    /// Sent along, so that a joint of the other kind refuses it.
+    pub(crate) unit: &'static str,
+}
 
 impl From<Angle> for Position {
     fn from(angle: Angle) -> Self {
-        Self(angle.0)
+        Self { value: angle.0, unit: "rad" }
     }
 }
 
 impl From<Length> for Position {
     fn from(length: Length) -> Self {
-        Self(length.0)
+        Self { value: length.0, unit: "m" }
     }
 }
 

@@ -123,6 +123,10 @@ async fn drive_until_still(
         if now == Wheels::default() {
             return Ok(());
         }
+        // Speeds that the robot has refused are forgotten, or it would set off when it is put down.
+        if let Some(cause) = robot.why("body", Duration::ZERO).await?.hindrance {
+            return Err(bunraku_engine::Error::Invalid(cause.to_string()));
+        }
         held.steer(pose(now))?;
     }
 }

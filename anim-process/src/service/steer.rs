@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until};
 use tonic::{Status, Streaming};
 
 use super::Service;
-use crate::wire;
+use crate::wire::{self, HasUnits};
 
 /// The least time between two merged changes of one stream.
 const SPACING: Duration = Duration::from_millis(4);
@@ -35,6 +35,7 @@ impl Service {
                 }
                 change = changes.message(), if pending.len() < MAX_PENDING => {
                     let Some(change) = change? else { return self.pass_on(&mut pending).await };
+                    change.check_units(&self.rig())?;
                     let (id, control) = wire::control(change)?;
                     // Unknown joints would pile up in the merge.
                     control.check(&self.rig()).map_err(|error| wire::input_error(error.into()))?;

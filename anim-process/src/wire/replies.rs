@@ -3,8 +3,7 @@
 use bunraku_audio::ClockSource;
 use bunraku_core::catalog::Mood;
 use bunraku_core::{
-    Channels, Ending, Explanation, Frame, Hindrance, JointUnit, News, Outcome, Presence, Rig,
-    RobotState, Role,
+    Channels, Ending, Explanation, Frame, Hindrance, News, Outcome, Presence, Rig, RobotState, Role,
 };
 use bunraku_face::Face;
 use bunraku_proto::v1;
@@ -125,7 +124,7 @@ pub(crate) fn robot_state(rig: &Rig, state: &RobotState) -> v1::RobotState {
 fn rig(rig: &Rig) -> v1::Rig {
     let joints = rig.joints.iter().map(|joint| v1::Joint {
         name: joint.name.clone(),
-        unit: if joint.unit == JointUnit::Radians { "rad" } else { "m" }.into(),
+        unit: super::units::symbol(joint.unit).into(),
         min: joint.min,
         max: joint.max,
         max_speed: joint.max_speed,

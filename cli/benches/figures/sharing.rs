@@ -66,7 +66,11 @@ async fn flood() {
             for _ in 0..BATCH {
                 let head = 0.3 * (*sent.borrow() as f32 / 5e3).sin();
                 let drive = Some(v1::TreadSpeeds { left: 0.05, right: 0.05, valid_for: None });
-                let pose = v1::Pose { joints: [("head".into(), head)].into(), drive, face: None };
+                let pose = v1::Pose {
+                    joints: [("head".into(), head)].into(),
+                    drive,
+                    ..Default::default()
+                };
                 let change = Some(v1::control_request::Change::Pose(pose));
                 if targets.send(v1::ControlRequest { id, change }).await.is_err() {
                     return;

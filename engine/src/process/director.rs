@@ -13,7 +13,7 @@ use super::feelings::Feelings;
 use super::senses::{Senses, outsider};
 use crate::behaviour::{self, Scene};
 use crate::character::Occasion;
-use crate::{Error, News, Result, Topic, Update, WatchUpdate};
+use crate::{Error, News, RequestId, Result, Topic, Update, WatchUpdate};
 
 const FEEL_EVERY: Duration = Duration::from_millis(500);
 /// After being stopped, since whoever did that may have more to say; and after a failure.
@@ -24,6 +24,7 @@ enum Plan {
     React { occasion: Occasion, was_asleep: bool },
     GiveWay,
     Resume,
+    Hush,
 }
 
 /// Runs until the connection fails.
@@ -71,6 +72,9 @@ pub(super) async fn run(scene: &Scene, feelings: &mut Feelings) -> Result<Infall
                 let Some(&occasion) = occasions.first().filter(|_| !is_giving_way) else {
                     continue;
                 };
+                if occasion == Occasion::Touched && scene.is_retreating.load(Relaxed) {
+                    continue;
+                }
                 Plan::React { occasion, was_asleep: scene.is_asleep.load(Relaxed) }
             }
             WatchUpdate::Update(Update { news: News::Event { name }, .. }) => {
@@ -82,6 +86,7 @@ pub(super) async fn run(scene: &Scene, feelings: &mut Feelings) -> Result<Infall
                 }
                 continue;
             }
+            WatchUpdate::Update(Update { id: RequestId(0), .. }) => Plan::Hush,
             // Its tracks are not known until it starts.
             WatchUpdate::Update(Update { news: News::Accepted { .. }, .. }) => continue,
             // A request has started or ended, or news of one was missed.
@@ -104,16 +109,23 @@ pub(super) async fn run(scene: &Scene, feelings: &mut Feelings) -> Result<Infall
 
 /// Carries out the plan and then lives on, until the connection fails.
 async fn follow(scene: &Scene, plan: Plan, woke: &Notify) -> Error {
+    let is_retreat = matches!(plan, Plan::React { occasion: Occasion::Cliff, .. });
+    scene.is_retreating.store(is_retreat, Relaxed);
     let mut result = match plan {
         Plan::GiveWay => std::future::pending().await,
         Plan::React { occasion, was_asleep } => {
             behaviour::react::run(scene, occasion, was_asleep).await
+        }
+        Plan::Hush => {
+            sleep(HUSH).await;
+            Ok(())
         }
         Plan::Resume => {
             sleep(scene.character.resume_after_s.0).await;
             Ok(())
         }
     };
+    scene.is_retreating.store(false, Relaxed);
     loop {
         match result {
             Err(error) if error.is_connection() => return error,

@@ -45,7 +45,9 @@ impl Pose {
 
     /// A joint's target.
     pub fn joint(mut self, name: impl Into<String>, target: impl Into<Position>) -> Self {
-        self.0.joints.insert(name.into(), target.into().0);
+        let (name, Position { value, unit }) = (name.into(), target.into());
+        self.0.units.insert(name.clone(), unit.into());
+        self.0.joints.insert(name, value);
         self
     }
 
@@ -66,9 +68,10 @@ impl Pose {
     }
 
     pub(crate) fn then(self, Self(later): Self) -> Self {
-        let wire::Pose { mut joints, drive, face } = self.0;
+        let wire::Pose { mut joints, drive, face, mut units } = self.0;
+        units.extend(later.units);
         joints.extend(later.joints);
-        Self(wire::Pose { joints, drive: later.drive.or(drive), face: later.face.or(face) })
+        Self(wire::Pose { joints, drive: later.drive.or(drive), face: later.face.or(face), units })
     }
 }
 

@@ -108,3 +108,14 @@ async fn a_loop_runs_while_the_other_does_and_finishes_its_pass() {
     assert_eq!(stage.client().run(action).await.unwrap(), ["sleep_loop_01"; 2]);
     assert!(start.elapsed() > SECOND * 6);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_target_in_the_wrong_unit_is_refused() {
+    use bunraku_engine::{Angle, Clip, Error, Length, Pose};
+    let stage = Stage::new().await;
+    let (robot, time) = (stage.client(), std::time::Duration::from_millis(99));
+    let clip = Clip::new("wrong").joint("lift", time, time, Angle::degrees(20.0));
+    assert!(matches!(robot.play(clip).await, Err(Error::Invalid(_))));
+    let pose = Pose::new().joint("head", Length::millimetres(50.0));
+    assert!(matches!(robot.hold(pose).start().await, Err(Error::Invalid(_))));
+}

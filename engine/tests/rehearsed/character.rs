@@ -150,3 +150,25 @@ async fn vectors_character_is_chosen_for_vectors_files_and_all_of_it_plays() {
     assert!(clips.iter().all(|clip| clip.starts_with("anim_")), "{clips:?}");
     assert!(clips.iter().any(|clip| clip.contains("sleep")), "{clips:?}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_stop_between_two_clips_holds_it_back_too() {
+    let stage = alive(Engine::new(Character::playing(["yes"]))).await;
+    while !nothing_runs(&stage).await {
+        stage.run_for(0.03).await;
+    }
+    let before = stage.clips().len();
+    stage.client().stop_all().await.unwrap();
+    stage.run_for(2.8).await;
+    assert_eq!(stage.clips().len(), before);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_touch_does_not_interrupt_the_retreat_from_an_edge() {
+    let stage = alive(Engine::default()).await;
+    stage.stimulate(Stimulus::Cliff(true)).await;
+    stage.run_for(0.2).await;
+    stage.stimulate(Stimulus::Touched(true)).await;
+    stage.run_for(0.3).await;
+    assert_eq!(last(&stage), "cliff");
+}

@@ -144,8 +144,8 @@ class Follower:
         self.check_running()
         with self.monitor:
             if kind == "pose" and self._target:
-                joints = self._target["joints"] | target["joints"]
-                target = {**self._target, **target, "joints": joints}
+                by_joint = {key: self._target[key] | target[key] for key in ("joints", "units")}
+                target = {**self._target, **target, **by_joint}
             self._target = target
             self._targets_given += 1
             if not self._steering:

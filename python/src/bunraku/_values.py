@@ -17,7 +17,13 @@ Colours = int | tuple[int, int, int]
 """0xRRGGBB for all the backpack's lights, or one each for front, middle and back."""
 
 
+def _unit(target: Angle | Length) -> str:
+    return "rad" if isinstance(target, Angle) else "m"
+
+
 def colours_fields(colours: Colours) -> Fields:
+    if isinstance(colours, str):
+        raise TypeError(f"a colour is a number such as 0xFF0000, not {colours!r}")
     return {"rgb": [colours] if isinstance(colours, int) else list(colours)}
 
 
@@ -78,7 +84,8 @@ class Clip:
     ) -> Clip:
         """Moves a joint to `target`, from wherever it then is."""
         to, shape = si(joint, target, Angle, Length), word(Easing, easing)
-        return self._add("joints", joint=joint, at=at, duration=duration, target=to, easing=shape)
+        move = {"target": to, "unit": _unit(target), "easing": shape}
+        return self._add("joints", joint=joint, at=at, duration=duration, **move)
 
     def drive(
         self, at: float, duration: float, speed: Speed | None = None, turn: TurnRate | None = None
@@ -133,8 +140,10 @@ class Step:
         fields: Fields = {"forever": True} if self.forever else {"loops": self.loops}
         if isinstance(self.what, Clip):
             fields["procedural"] = self.what._keys
-        else:
+        elif isinstance(self.what, str):
             fields[self.kind or "name"] = self.what
+        else:
+            raise TypeError(f"play a name or a Clip, not {self.what!r}; `sequence` takes several")
         if self.region:
             fields["region"] = {"start": self.region[0], "end": self.region[1]}
         return {**fields, "reselect": self.reselect, "start_offset": self.start_offset}
@@ -174,7 +183,7 @@ class Pose:
 
     def _fields(self) -> Fields:
         joints = {name: si(name, to, Angle, Length) for name, to in self.joints.items()}
-        fields: Fields = {"joints": joints}
+        fields: Fields = {"joints": joints, "units": {n: _unit(v) for n, v in self.joints.items()}}
         if drive := self.drive:
             left, right = si("left", drive.left, Speed), si("right", drive.right, Speed)
             fields["drive"] = {"left": left, "right": right, "valid_for": drive.valid_for}

@@ -15,7 +15,7 @@ from bunraku.v1 import clip_pb2 as bunraku_dot_v1_dot_clip__pb2
 from bunraku.v1 import request_pb2 as bunraku_dot_v1_dot_request__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62unraku/v1/layer.proto\x12\nbunraku.v1\x1a\x15\x62unraku/v1/clip.proto\x1a\x18\x62unraku/v1/request.proto\"\xf3\x02\n\x0cLayerRequest\x12$\n\x07options\x18\x01 \x01(\x0b\x32\x13.bunraku.v1.Options\x12 \n\x04gaze\x18\x02 \x01(\x0b\x32\x10.bunraku.v1.GazeH\x00\x12 \n\x04pose\x18\x03 \x01(\x0b\x32\x10.bunraku.v1.PoseH\x00\x12)\n\teye_shift\x18\x04 \x01(\x0b\x32\x14.bunraku.v1.EyeShiftH\x00\x12$\n\x06squint\x18\x05 \x01(\x0b\x32\x12.bunraku.v1.SquintH\x00\x12$\n\x06glitch\x18\x06 \x01(\x0b\x32\x12.bunraku.v1.GlitchH\x00\x12$\n\x06lights\x18\x07 \x01(\x0b\x32\x12.bunraku.v1.LightsH\x00\x12&\n\x07picture\x18\x08 \x01(\x0b\x32\x13.bunraku.v1.PictureH\x00\x12+\n\nkeep_alive\x18\t \x01(\x0b\x32\x15.bunraku.v1.KeepAliveH\x00\x42\x07\n\x05layer\"\"\n\x04Gaze\x12\r\n\x05pitch\x18\x01 \x01(\x02\x12\x0b\n\x03yaw\x18\x02 \x01(\x02\"\xab\x01\n\x04Pose\x12,\n\x06joints\x18\x01 \x03(\x0b\x32\x1c.bunraku.v1.Pose.JointsEntry\x12&\n\x05\x64rive\x18\x02 \x01(\x0b\x32\x17.bunraku.v1.TreadSpeeds\x12\x1e\n\x04\x66\x61\x63\x65\x18\x03 \x01(\x0b\x32\x10.bunraku.v1.Face\x1a-\n\x0bJointsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01\"P\n\x0bTreadSpeeds\x12\x0c\n\x04left\x18\x01 \x01(\x02\x12\r\n\x05right\x18\x02 \x01(\x02\x12\x16\n\tvalid_for\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_valid_for\"&\n\x08\x45yeShift\x12\x0c\n\x04x_px\x18\x01 \x01(\x02\x12\x0c\n\x04y_px\x18\x02 \x01(\x02\"(\n\x06Squint\x12\x13\n\x06\x61mount\x18\x01 \x01(\x02H\x00\x88\x01\x01\x42\t\n\x07_amount\",\n\x06Glitch\x12\x15\n\x08strength\x18\x01 \x01(\x02H\x00\x88\x01\x01\x42\x0b\n\t_strength\"J\n\x06Lights\x12\x11\n\x07pattern\x18\x01 \x01(\tH\x00\x12%\n\x06steady\x18\x02 \x01(\x0b\x32\x13.bunraku.v1.ColoursH\x00\x42\x06\n\x04what\"u\n\x07Picture\x12\x10\n\x06sprite\x18\x01 \x01(\tH\x00\x12\r\n\x03png\x18\x02 \x01(\x0cH\x00\x12\x0c\n\x04x_px\x18\x03 \x01(\x11\x12\x0c\n\x04y_px\x18\x04 \x01(\x11\x12\x11\n\tkeep_eyes\x18\x05 \x01(\x08\x12\x12\n\neye_colour\x18\x06 \x01(\x08\x42\x06\n\x04what\"P\n\tKeepAlive\x12\x11\n\tno_blinks\x18\x01 \x01(\x08\x12 \n\x05\x64\x61rts\x18\x02 \x01(\x0e\x32\x11.bunraku.v1.Darts\x12\x0e\n\x06silent\x18\x03 \x01(\x08*9\n\x05\x44\x61rts\x12\x0e\n\nDARTS_WIDE\x10\x00\x12\x11\n\rDARTS_FOCUSED\x10\x01\x12\r\n\tDARTS_OFF\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62unraku/v1/layer.proto\x12\nbunraku.v1\x1a\x15\x62unraku/v1/clip.proto\x1a\x18\x62unraku/v1/request.proto\"\xf3\x02\n\x0cLayerRequest\x12$\n\x07options\x18\x01 \x01(\x0b\x32\x13.bunraku.v1.Options\x12 \n\x04gaze\x18\x02 \x01(\x0b\x32\x10.bunraku.v1.GazeH\x00\x12 \n\x04pose\x18\x03 \x01(\x0b\x32\x10.bunraku.v1.PoseH\x00\x12)\n\teye_shift\x18\x04 \x01(\x0b\x32\x14.bunraku.v1.EyeShiftH\x00\x12$\n\x06squint\x18\x05 \x01(\x0b\x32\x12.bunraku.v1.SquintH\x00\x12$\n\x06glitch\x18\x06 \x01(\x0b\x32\x12.bunraku.v1.GlitchH\x00\x12$\n\x06lights\x18\x07 \x01(\x0b\x32\x12.bunraku.v1.LightsH\x00\x12&\n\x07picture\x18\x08 \x01(\x0b\x32\x13.bunraku.v1.PictureH\x00\x12+\n\nkeep_alive\x18\t \x01(\x0b\x32\x15.bunraku.v1.KeepAliveH\x00\x42\x07\n\x05layer\"\"\n\x04Gaze\x12\r\n\x05pitch\x18\x01 \x01(\x02\x12\x0b\n\x03yaw\x18\x02 \x01(\x02\"\x85\x02\n\x04Pose\x12,\n\x06joints\x18\x01 \x03(\x0b\x32\x1c.bunraku.v1.Pose.JointsEntry\x12&\n\x05\x64rive\x18\x02 \x01(\x0b\x32\x17.bunraku.v1.TreadSpeeds\x12\x1e\n\x04\x66\x61\x63\x65\x18\x03 \x01(\x0b\x32\x10.bunraku.v1.Face\x12*\n\x05units\x18\x04 \x03(\x0b\x32\x1b.bunraku.v1.Pose.UnitsEntry\x1a-\n\x0bJointsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01\x1a,\n\nUnitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"P\n\x0bTreadSpeeds\x12\x0c\n\x04left\x18\x01 \x01(\x02\x12\r\n\x05right\x18\x02 \x01(\x02\x12\x16\n\tvalid_for\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_valid_for\"&\n\x08\x45yeShift\x12\x0c\n\x04x_px\x18\x01 \x01(\x02\x12\x0c\n\x04y_px\x18\x02 \x01(\x02\"(\n\x06Squint\x12\x13\n\x06\x61mount\x18\x01 \x01(\x02H\x00\x88\x01\x01\x42\t\n\x07_amount\",\n\x06Glitch\x12\x15\n\x08strength\x18\x01 \x01(\x02H\x00\x88\x01\x01\x42\x0b\n\t_strength\"J\n\x06Lights\x12\x11\n\x07pattern\x18\x01 \x01(\tH\x00\x12%\n\x06steady\x18\x02 \x01(\x0b\x32\x13.bunraku.v1.ColoursH\x00\x42\x06\n\x04what\"u\n\x07Picture\x12\x10\n\x06sprite\x18\x01 \x01(\tH\x00\x12\r\n\x03png\x18\x02 \x01(\x0cH\x00\x12\x0c\n\x04x_px\x18\x03 \x01(\x11\x12\x0c\n\x04y_px\x18\x04 \x01(\x11\x12\x11\n\tkeep_eyes\x18\x05 \x01(\x08\x12\x12\n\neye_colour\x18\x06 \x01(\x08\x42\x06\n\x04what\"P\n\tKeepAlive\x12\x11\n\tno_blinks\x18\x01 \x01(\x08\x12 \n\x05\x64\x61rts\x18\x02 \x01(\x0e\x32\x11.bunraku.v1.Darts\x12\x0e\n\x06silent\x18\x03 \x01(\x08*9\n\x05\x44\x61rts\x12\x0e\n\nDARTS_WIDE\x10\x00\x12\x11\n\rDARTS_FOCUSED\x10\x01\x12\r\n\tDARTS_OFF\x10\x02\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'bunraku.v1.layer_pb2', globals())
@@ -24,28 +24,32 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _POSE_JOINTSENTRY._options = None
   _POSE_JOINTSENTRY._serialized_options = b'8\001'
-  _DARTS._serialized_start=1158
-  _DARTS._serialized_end=1215
+  _POSE_UNITSENTRY._options = None
+  _POSE_UNITSENTRY._serialized_options = b'8\001'
+  _DARTS._serialized_start=1248
+  _DARTS._serialized_end=1305
   _LAYERREQUEST._serialized_start=88
   _LAYERREQUEST._serialized_end=459
   _GAZE._serialized_start=461
   _GAZE._serialized_end=495
   _POSE._serialized_start=498
-  _POSE._serialized_end=669
-  _POSE_JOINTSENTRY._serialized_start=624
-  _POSE_JOINTSENTRY._serialized_end=669
-  _TREADSPEEDS._serialized_start=671
-  _TREADSPEEDS._serialized_end=751
-  _EYESHIFT._serialized_start=753
-  _EYESHIFT._serialized_end=791
-  _SQUINT._serialized_start=793
-  _SQUINT._serialized_end=833
-  _GLITCH._serialized_start=835
-  _GLITCH._serialized_end=879
-  _LIGHTS._serialized_start=881
-  _LIGHTS._serialized_end=955
-  _PICTURE._serialized_start=957
-  _PICTURE._serialized_end=1074
-  _KEEPALIVE._serialized_start=1076
-  _KEEPALIVE._serialized_end=1156
+  _POSE._serialized_end=759
+  _POSE_JOINTSENTRY._serialized_start=668
+  _POSE_JOINTSENTRY._serialized_end=713
+  _POSE_UNITSENTRY._serialized_start=715
+  _POSE_UNITSENTRY._serialized_end=759
+  _TREADSPEEDS._serialized_start=761
+  _TREADSPEEDS._serialized_end=841
+  _EYESHIFT._serialized_start=843
+  _EYESHIFT._serialized_end=881
+  _SQUINT._serialized_start=883
+  _SQUINT._serialized_end=923
+  _GLITCH._serialized_start=925
+  _GLITCH._serialized_end=969
+  _LIGHTS._serialized_start=971
+  _LIGHTS._serialized_end=1045
+  _PICTURE._serialized_start=1047
+  _PICTURE._serialized_end=1164
+  _KEEPALIVE._serialized_start=1166
+  _KEEPALIVE._serialized_end=1246
 # @@protoc_insertion_point(module_scope)
