@@ -38,7 +38,8 @@ async fn it_answers_each_stimulus_at_once_and_its_mood_follows() {
     let stage = alive(Engine::default()).await;
     for (stimulus, answer, mood) in [
         (Stimulus::Cliff(true), "cliff", Mood::Frustrated),
-        (Stimulus::Touched(true), "touched", Mood::HighStim),
+        // It is felt, though the retreat goes on.
+        (Stimulus::Touched(true), "cliff", Mood::HighStim),
         (Stimulus::PickedUp(true), "picked_up", Mood::Frustrated),
         (Stimulus::Cliff(false), "picked_up", Mood::Frustrated),
         (Stimulus::PickedUp(false), "put_down", Mood::HighStim),
