@@ -2,11 +2,12 @@
 
 use std::process::Command;
 
+use rustix::process::Signal;
 use serde_json::Value;
 
 use crate::samples::{beep_folder, tone};
 use crate::services::await_driver;
-use crate::support::{ANY_PORT, Process, Scratch, eventually, run, status};
+use crate::support::{ANY_PORT, Process, Scratch, bunraku, eventually, run, status};
 
 #[test]
 #[ignore = "needs grpcurl on the PATH"]
@@ -42,7 +43,7 @@ fn grpcurl_lists_plays_and_watches_with_no_proto_files() {
 
 /// Plays the tone through the real device path, and checks the recording sample by sample. Gives
 /// an excuse, and checks nothing, if the machine was too busy to play in real time.
-fn take(server: &str) -> Result<(), String> {
+fn take(server: &str, clock: &str) -> Result<(), String> {
     let scratch = Scratch::new();
     let assets = beep_folder(&scratch);
     // Keep-alive's own sounds would be mixed into the recording.
@@ -50,10 +51,19 @@ fn take(server: &str) -> Result<(), String> {
     for name in ["blink", "dart"] {
         scratch.write(&format!("beep/{name}.wav"), silence.concat());
     }
-    let (_robot, link) = Process::robot(&[]);
-    let options = ["--robot", &link, "--assets", &assets, "--clock", "audio"];
-    let mut anim = Process::start(&[&["anim", "--listen", ANY_PORT][..], &options].concat());
+    let (robot, link) = Process::robot(&[]);
+    let mut command = bunraku(&["anim", "--listen", ANY_PORT, "--robot", &link]);
+    command.args(["--assets", &assets, "--clock", clock]);
+    if clock == "robot" {
+        // With no device of its own, whatever is heard has come through the driver.
+        command.env("ALSA_CONFIG_PATH", scratch.write("no-device.conf", ""));
+    }
+    let mut anim = Process::spawn(&mut command);
     let address = anim.try_line("listening on ").ok_or_else(|| anim.stderr())?;
+    let await_clock = |source: &str| {
+        eventually(source, || (status(&address)["clock"]["source"] == source).then_some(()))
+    };
+    await_clock(clock);
     let recorder = Process::spawn(
         Command::new("parec")
             .args(["-s", server, "-d", "out.monitor", "--raw", "--format=s16le"])
@@ -71,7 +81,7 @@ fn take(server: &str) -> Result<(), String> {
     let recorded = record(72_000);
     let after = status(&address)["clock"].take();
     let slipped = |count: &str| before[count].as_u64().unwrap() != after[count].as_u64().unwrap();
-    if [&before, &after].iter().any(|clock| clock["source"] != "audio")
+    if [&before, &after].iter().any(|seen| seen["source"] != clock)
         || ["underruns", "late_frames", "skipped_frames"].into_iter().any(slipped)
         || anim.stderr().contains("timer")
     {
@@ -85,14 +95,32 @@ fn take(server: &str) -> Result<(), String> {
     let wanted = tone().into_iter().chain(std::iter::repeat(0));
     let wrong = recorded[onset..].iter().zip(wanted).position(|(a, b)| a.abs_diff(b) > 2);
     assert_eq!(wrong, None, "the first wrong sample; {after}");
+
+    if clock == "robot" {
+        // The clock goes and comes back with the driver, while the sink plays on.
+        robot.stop(Signal::TERM).exits(0);
+        await_clock("timer");
+        let _robot = Process::start(&["robot", "--listen", &link]).listening();
+        await_clock("robot");
+    }
     Ok(())
+}
+
+/// A take on a starved machine is repeated, but one must stay on the device, and be exact.
+fn sound_arrives_whole(clock: &str) {
+    let server = std::env::var("BUNRAKU_TEST_PULSE").expect("scripts/with-null-sink.sh sets this");
+    let is_clean = |_| take(&server, clock).inspect_err(|excuse| println!("{excuse}")).is_ok();
+    assert!((0..15).any(is_clean), "no take stayed on the device's clock");
 }
 
 #[test]
 #[ignore = "needs a PulseAudio null sink: run under scripts/with-null-sink.sh"]
 fn on_the_audio_clock_a_clips_sound_reaches_the_device_whole() {
-    let server = std::env::var("BUNRAKU_TEST_PULSE").expect("scripts/with-null-sink.sh sets this");
-    // A take on a starved machine is repeated, but one must stay on the device, and be exact.
-    let clean = (0..15).any(|_| take(&server).inspect_err(|excuse| println!("{excuse}")).is_ok());
-    assert!(clean, "no take stayed on the device's clock");
+    sound_arrives_whole("audio");
+}
+
+#[test]
+#[ignore = "needs a PulseAudio null sink: run under scripts/with-null-sink.sh"]
+fn the_robots_speaker_keeps_time_and_a_clips_sound_reaches_it_whole() {
+    sound_arrives_whole("robot");
 }
