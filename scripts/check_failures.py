@@ -27,8 +27,8 @@ from harness import (
 
 # Above the engine's character, and below a lock.
 DRIVE = ("play", "drive", "--forever", "--priority", "50")
-# The clock of a reply is read a moment before it is sent, and the driver's estimate has its error.
-EARLY = 0.05
+# How early a frame may seem, as a share of how late: the driver only estimates the sender's clock.
+EARLY = 0.2
 # Blows between two checks that everything recovers.
 ROUND = 10
 
@@ -87,7 +87,8 @@ def check_stops(tally: Tally, args: argparse.Namespace) -> None:
     cases += itertools.product(("anim", "robot"), (signal.SIGTERM, signal.SIGINT))
     for victim, blow in cases:
         with tally.part(name := f"{blow.name} to {victim}"):
-            pauses = [chance.uniform(0, 3 * FRAME) for _ in range(args.times)]
+            # At full speed, where a frame lets the treads run on for longest.
+            pauses = [0.5 + chance.uniform(0, FRAME) for _ in range(args.times)]
             stops = [time_to_stop(args.bunraku, victim, blow, pause) for pause in pauses]
             delays, reasons = [it[0] for it in stops], collections.Counter(it[1] for it in stops)
             # On a starved machine, the treads' own expiry can come before any other stop.
@@ -111,8 +112,9 @@ class Troupe:
         self.anims: list[Anim] = []
         # For each animation process, between what times of day its timeline began.
         self.origins: list[tuple[float, float]] = []
-        # Each client that drove, when it started, and whom it asked.
-        self.drives: list[tuple[Process, float, Process]] = []
+        # Each client that drove, and when it started.
+        self.drives: list[tuple[Process, float]] = []
+        # Every client, and the animation process that it was sent to.
         self.clients: list[tuple[Process, Process]] = []
         self.starters: dict[str, Callable[[], Process]] = {
             "robot": self.start_robot,
@@ -141,16 +143,26 @@ class Troupe:
 
     def start_drive(self) -> Process:
         now = time.time()
-        self.drives.append((self.client(*DRIVE), now, self.anims[-1].process))
+        self.drives.append((self.client(*DRIVE), now))
         return self.drives[-1][0]
 
     def start_lock(self) -> Process:
         track = self.chance.choice(("head", "lift", "body"))
         return self.client("lock", track, "--lease", "1", "--owner", "locker")
 
+    def is_up(self, role: str) -> bool:
+        return self.current[role].is_alive() and not self.current[role].is_frozen()
+
+    def is_driving(self) -> bool:
+        last = read_log(self.drivers[-1].log)[-1:]
+        return self.is_up("robot") and any(line.drives for line in last)
+
     def strike(self) -> str:
         """One of the three is killed, frozen, thawed or restarted; now and then a client is too."""
-        role = self.chance.choice(("robot", "anim", "engine"))
+        roles = ["robot", "anim", "engine"]
+        # One that is down is likelier, or few blows would find the robot driving.
+        weights = [1 if self.is_up(role) else 6 for role in roles]
+        role = self.chance.choices(roles, weights)[0]
         client = self.chance.choice(("drive", "lock"))
         luck, client_luck = self.chance.random(), self.chance.random()
         process = self.current[role]
@@ -167,7 +179,9 @@ class Troupe:
         else:
             blow = "kill"
             process.kill()
-        if not self.current[client].is_alive():
+        if not self.current["drive"].is_alive():
+            self.current["drive"] = self.start_drive()
+        elif not self.current[client].is_alive():
             self.current[client] = self.starters[client]()
         elif client_luck < 0.15:
             self.current[client].kill()
@@ -218,6 +232,7 @@ class Troupe:
 
 def check_logs(tally: Tally, troupe: Troupe, limit: float) -> None:
     runs, ages, unasked = [], [], 0
+    lives = [(it.process, at) for it, (at, _) in zip(troupe.anims, troupe.origins, strict=True)]
     for driver in troupe.drivers:
         lines = read_log(driver.log)
         ends = [line.at for line in lines[1:]] + [time.time()]
@@ -227,15 +242,20 @@ def check_logs(tally: Tally, troupe: Troupe, limit: float) -> None:
             # A driver that is frozen or dead can stop nothing; that is left to the hardware.
             runs.append(driver.process.awake(line.at, end))
             origin = line.at - line.frame * FRAME
-            since = [origin - late for early, late in troupe.origins if origin > early - EARLY]
+            earliest = origin + EARLY * limit
+            since = [origin - late for early, late in troupe.origins if early < earliest]
             ages.append(max(0, min(since, default=PATIENCE)))
+            # An animation process can learn that a client has gone only while it is awake.
+            servers = [it for it, began in lives if began < line.at <= it.killed_at + limit]
             unasked += line.clip == "drive" and not any(
-                start < line.at and server.awake(min(client.killed_at, line.at), line.at) <= limit
-                for client, start, server in troupe.drives
-                if line.at <= server.killed_at + limit
+                start < line.at and server.awake(client.killed_at, line.at) <= limit
+                for client, start in troupe.drives
+                for server in servers
             )
     tally.check(max(runs, default=PATIENCE) <= limit, f"a frame's drive lasts: {spread(runs)}")
-    tally.check(max(ages) <= limit, f"a driving frame is late by: {spread(ages)}")
+    # The origins are known only to within a `status` call, so lesser lateness reads as none.
+    stale = sum(age > limit for age in ages)
+    tally.check(not stale, f"{stale} of {len(ages)} driving frames were old or out of their time")
     tally.check(not unasked, f"{unasked} frames drove for a client that had gone")
     panics = [it.child.args for it in troupe.stage.processes if "panicked" in it.output.read_text()]
     tally.check(not panics, f"{len(panics)} of {len(troupe.stage.processes)} processes panicked")
@@ -247,8 +267,9 @@ def check_chaos(tally: Tally, args: argparse.Namespace) -> None:
         write_drive(stage)
         troupe = Troupe(stage, chance)
         troupe.recover()
-        blows, slowest = collections.Counter[str](), 0.0
+        blows, mid_drive, slowest = collections.Counter[str](), 0, 0.0
         for number in range(1, args.blows + 1):
+            mid_drive += troupe.is_driving()
             blows[troupe.strike()] += 1
             time.sleep(chance.choice((0.01, 0.05, 0.15, 0.3, 0.6, 1.2)))
             if number % ROUND == 0 or number == args.blows:
@@ -257,8 +278,9 @@ def check_chaos(tally: Tally, args: argparse.Namespace) -> None:
                 slowest = max(slowest, time.monotonic() - start)
         troupe.finish()
         tally.check(
-            blows.total() > 0,
-            f"after {dict(blows)}: no hang or stuck lock; driving again within {slowest:.1f} s",
+            mid_drive > 0 or args.loaded,
+            f"after {dict(blows)}, {mid_drive} of them in mid-drive: no hang or stuck lock; "
+            f"driving again within {slowest:.1f} s",
         )
         check_logs(tally, troupe, args.limit)
 

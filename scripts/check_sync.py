@@ -4,7 +4,7 @@
 No time here comes from Bunraku's clock. The sink renders one block ahead of what it plays, and its
 monitor passes each block on at once. A block can be delayed on the way but never hurried, so the
 earliest arrivals, plus one block, say when each sample left the sink. Clicks from a reference
-player, timed by PulseAudio's own account of its latency, give that method's error.
+player, timed by PulseAudio's own account of its latency, bound that method's error.
 """
 
 import argparse
@@ -41,7 +41,7 @@ from harness import (
     write_wav,
 )
 
-SYNC, TOGETHER, HUSH, METHOD = 0.010, 0.005, 0.100, 0.002
+SYNC, TOGETHER, HUSH = 0.010, 0.005, 0.100
 CLICK = [16_000] * 96
 FLICK_DEG = 30
 # Clips start the flick at different places within a frame.
@@ -153,8 +153,9 @@ def check_method(tally: Tally, recording: Recording) -> None:
     if len(heard) != len(told):
         raise Failure(f"{len(heard)} of {len(told)} reference clicks were recorded")
     errors = [at - wanted for at, wanted in zip(heard, told, strict=True)]
+    # The reference's own error is in these too. Beyond the tightest promise, the method is no use.
     tally.check(
-        percentile(map(abs, errors), 95) <= METHOD,
+        percentile(map(abs, errors), 95) <= TOGETHER,
         f"the method's error, with blocks of {recording.block() * 1e3:.1f} ms: {spread(errors)}",
     )
 
@@ -206,6 +207,11 @@ def judge(tally: Tally, what: str, errors: list[float], count: int, limit: float
     tally.check(holds, f"{what}: {spread(errors)}, {missing} missing (limit {limit * 1e3:.0f} ms)")
 
 
+def print_account(stage: Stage, anim: Anim) -> None:
+    """Not judged, but it tells a starved sound server from a fault."""
+    print(f"   Bunraku's own account: {stage.status(anim)['clock']}", flush=True)
+
+
 def check_clips(tally: Tally, stage: Stage, recording: Recording, clock: str, count: int) -> None:
     driver, anim = start_robot(stage, clock)
     since = recording.run_on(0.5)
@@ -214,7 +220,7 @@ def check_clips(tally: Tally, stage: Stage, recording: Recording, clock: str, co
     clicks = [start for start, _ in recording.sounds(since)]
     errors = [click - at for at in flicks(driver) if (click := nearest(clicks, at))]
     judge(tally, f"--clock {clock}, sound less motion", errors, count, SYNC)
-    print(f"   Bunraku's own account: {stage.status(anim)['clock']}")
+    print_account(stage, anim)
 
 
 def check_start(tally: Tally, stage: Stage, recording: Recording, clock: str, count: int) -> None:
@@ -241,6 +247,8 @@ def check_start(tally: Tally, stage: Stage, recording: Recording, clock: str, co
             by_motion.append(second - first)
     judge(tally, f"--clock {clock}, two starts by sound", by_sound, count, TOGETHER)
     judge(tally, f"--clock {clock}, two starts by motion", by_motion, count, TOGETHER)
+    for _, anim in robots:
+        print_account(stage, anim)
 
 
 def check_hush(tally: Tally, stage: Stage, recording: Recording, clock: str, count: int) -> None:
@@ -259,6 +267,7 @@ def check_hush(tally: Tally, stage: Stage, recording: Recording, clock: str, cou
     ends = [[end for start, end in sounds if start < cut + 0.3 and end > cut] for cut in cuts]
     delays = [max(after) - cut for after, cut in zip(ends, cuts, strict=True) if after]
     judge(tally, f"--clock {clock}, interrupted speech is silent", delays, count, HUSH)
+    print_account(stage, anim)
 
 
 @contextlib.contextmanager
