@@ -6,8 +6,12 @@
 
 mod address;
 mod conductor;
+mod gate;
+mod http;
 mod live;
+mod metrics;
 mod pictures;
+pub mod recorder;
 pub mod rehearsal;
 pub mod render;
 mod server;
@@ -17,7 +21,8 @@ mod thread;
 mod wire;
 
 pub use address::{Address, AddressError};
-pub use server::{Config, Server, StartError};
+pub use bunraku_clad::Terms;
+pub use server::{Access, Config, Server, StartError};
 
 /// No update here leaves its data half changed, so a poisoned lock is still good.
 fn lock<T: ?Sized>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -2,26 +2,24 @@
 //!
 //! It keeps time by tokio's clock, so under a paused one a minute of behaviour takes a moment.
 
-use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bunraku_audio::{Clock, Command, Reading};
 use bunraku_clad::{Answer, LinkEvent, Order};
-use bunraku_core::{Frame, Rig, RobotState, Settings, Streamer};
+use bunraku_core::{Frame, Rig, RobotState, Settings};
 use bunraku_face::PictureId;
 use bunraku_formats::Library;
 use hyper_util::rt::TokioIo;
 use tokio::io::DuplexStream;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
-use tokio_stream::StreamExt;
-use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::{Channel, Endpoint};
 
 use crate::conductor::{Conductor, Outputs};
+use crate::gate::Grpc;
 use crate::lock;
-use crate::server::router;
+use crate::server::routes;
 use crate::service::{DriverLine, Service, Stores};
 use crate::thread::{Job, Remote};
 
@@ -66,23 +64,17 @@ impl Rehearsal {
             Settings { keep_alive: true, live: true, ..Settings::offline(rig.clone(), seed) };
         let outputs =
             Box::new(Silent { wings: wings.clone(), clock: Clock::new(wings.epoch.into_std()) });
-        let mut conductor = Conductor::new(
-            Streamer::new(settings, catalog.clone()),
-            catalog,
-            Default::default(),
-            outputs,
-        );
+        let mut conductor = Conductor::new(settings, catalog, Default::default(), outputs);
         conductor.on_link(LinkEvent::Connected { rig, backend: "sim".into() });
 
         let (remote, queue) = Remote::new();
         let service =
             Service::new(stores, remote, conductor.feeds.clone(), Box::new(wings.clone()));
         let (connections, incoming) = mpsc::unbounded_channel();
-        let incoming = UnboundedReceiverStream::new(incoming).map(Ok::<_, Infallible>);
-        let serving = router(service).await.serve_with_incoming(incoming);
+        let serving = Grpc::serve_all(routes(Arc::new(service)).await, incoming);
         let mut tasks = JoinSet::new();
         tasks.spawn(conduct(conductor, queue, wings));
-        tasks.spawn(async move { drop(serving.await) });
+        tasks.spawn(serving);
         Self { connections, _tasks: tasks }
     }
 

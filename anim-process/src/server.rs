@@ -8,27 +8,25 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bunraku_audio::ClockChoice;
-use bunraku_clad::{Answer, Link, LinkError, Order};
-use bunraku_core::{Rig, Settings, Streamer};
+use bunraku_clad::{Answer, Link, LinkError, Order, Terms};
+use bunraku_core::{Rig, Settings};
 use bunraku_face::Face;
 use bunraku_formats::{Library, Severity};
+use bunraku_key::{Key, KeyNeeded};
 use bunraku_proto::v1::animation_server::AnimationServer;
 use tokio::net::{TcpListener, UnixListener};
-use tokio::sync::oneshot;
+use tokio::sync::watch;
 use tokio::task::JoinHandle;
-use tokio_stream::wrappers::UnixListenerStream;
-use tonic::transport::server::{Router, TcpIncoming};
+use tonic::service::Routes;
 
 use crate::Address;
 use crate::conductor::Conductor;
+use crate::gate::{self, Grpc, Listener, Seats};
+use crate::http::{self, Http};
 use crate::live::Live;
 use crate::service::{DriverLine, Service, Stores};
 use crate::thread::{self, Remote};
 
-/// A client that has not answered a ping within two of these is dropped, with its requests.
-const PING_INTERVAL: Duration = Duration::from_secs(5);
-/// The most calls that one connection may have open.
-const MAX_CALLS: u32 = 1_024;
 /// How long clients get to collect their results at shutdown.
 const FAREWELL: Duration = Duration::from_millis(500);
 
@@ -49,15 +47,24 @@ pub struct Config {
     pub seed: u64,
 }
 
+/// Who may reach the animation process, and which driver it will work with. By default,
+/// everything stays on this machine and no HTTP is served.
+#[derive(Clone, Debug, Default)]
+pub struct Access {
+    /// The key that callers over TCP must have. A Unix socket is guarded by its permissions.
+    pub key: Option<Key>,
+    /// What the driver must have.
+    pub driver: Terms,
+    /// Where to serve HTTP.
+    pub http: Option<SocketAddr>,
+}
+
 /// Why the animation process did not start.
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
-    /// The address is not on this machine's loopback interface.
-    #[error(
-        "{0} is not a loopback address: the service cannot tell who is calling, so it stays on \
-         this machine; use 127.0.0.1, [::1] or a Unix socket"
-    )]
-    BeyondLoopback(SocketAddr),
+    /// An address is beyond loopback, and there is no key.
+    #[error(transparent)]
+    KeyNeeded(#[from] KeyNeeded),
     /// Something else is listening there.
     #[error("cannot listen on {0}: the address is in use; is another animation process running?")]
     InUse(Address),
@@ -78,31 +85,44 @@ pub enum StartError {
 /// A running animation process. Dropping it stops the streamer.
 pub struct Server {
     address: Address,
+    http_address: Option<Address>,
     remote: Remote,
     link: Link,
     serving: JoinHandle<()>,
-    farewell: Option<oneshot::Sender<()>>,
-}
-
-enum Listener {
-    Tcp(TcpListener),
-    Unix(UnixListener),
+    pages: Option<JoinHandle<()>>,
+    farewell: Option<watch::Sender<()>>,
 }
 
 impl Server {
     /// Returns once it is listening. Call it inside a tokio runtime.
     pub async fn start(config: Config) -> Result<Self, StartError> {
+        Self::start_with(config, Access::default()).await
+    }
+
+    /// The same, with keys or HTTP.
+    pub async fn start_with(config: Config, access: Access) -> Result<Self, StartError> {
+        let Access { key, driver, http } = access;
         let Config { listen, robot, library, rig, clock, seed } = config;
-        let (listener, address) = bind(listen).await?;
+        bunraku_key::require(robot, driver.key.as_ref())?;
+        let (http_listener, http_address) = match http {
+            Some(address) => Some(bind(Address::Tcp(address), key.as_ref()).await?),
+            None => None,
+        }
+        .unzip();
+        let (listener, address) = bind(listen, key.as_ref()).await?;
         log_problems(&library);
         let stores = Arc::new(Stores::new(library));
 
         let (remote, queue) = Remote::new();
         let (pictures, events) = (stores.clone(), remote.clone());
-        let link =
-            Link::connect(robot, Arc::new(move |id| pictures.pictures.png(id)), move |event| {
+        let link = Link::connect_with(
+            robot,
+            &driver,
+            Arc::new(move |id| pictures.pictures.png(id)),
+            move |event| {
                 events.tell(|conductor| conductor.on_link(event));
-            })?;
+            },
+        )?;
         let own_sounds = stores.layer_sounds();
         let to_driver = link.clone();
         let outputs = tokio::task::spawn_blocking(move || Live::start(clock, to_driver)).await;
@@ -110,8 +130,7 @@ impl Server {
 
         let catalog = stores.library.catalog().clone();
         let settings = Settings { rig, seed, face: Face::resting(), keep_alive: true, live: true };
-        let conductor =
-            Conductor::new(Streamer::new(settings, catalog.clone()), catalog, own_sounds, outputs);
+        let conductor = Conductor::new(settings, catalog, own_sounds, outputs);
         let service = Service::new(
             stores,
             remote.clone(),
@@ -120,29 +139,33 @@ impl Server {
         );
         thread::spawn(conductor, &remote, queue).map_err(StartError::Thread)?;
 
-        let (farewell, told) = oneshot::channel();
-        let router = router(service).await;
-        let serving = tokio::spawn(async move {
-            let told = async { drop(told.await) };
-            let served = match listener {
-                Listener::Tcp(listener) => {
-                    let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
-                    router.serve_with_incoming_shutdown(incoming, told).await
-                }
-                Listener::Unix(listener) => {
-                    router
-                        .serve_with_incoming_shutdown(UnixListenerStream::new(listener), told)
-                        .await
-                }
+        let (farewell, closing) = watch::channel(());
+        let closed = |mut closing: watch::Receiver<()>| async move { closing.changed().await };
+        let (service, seats) = (Arc::new(service), Seats::new(gate::MAX_CONNECTIONS));
+        let pages = http_listener.map(|listener| {
+            let pages = Http {
+                service: service.clone(),
+                grpc_seats: seats.clone(),
+                is_loopback: http.is_some_and(|http| http.ip().to_canonical().is_loopback()),
+                has_key: key.is_some(),
             };
-            served.unwrap_or_else(|error| tracing::error!("the gRPC service failed: {error}"));
+            let seats = Seats::new(http::MAX_CONNECTIONS);
+            tokio::spawn(gate::run(listener, key.clone(), seats, pages, closed(closing.clone())))
         });
-        Ok(Self { address, remote, link, serving, farewell: Some(farewell) })
+        let grpc = Grpc { routes: routes(service).await, closing: closing.clone() };
+        let key = key.filter(|_| matches!(address, Address::Tcp(_)));
+        let serving = tokio::spawn(gate::run(listener, key, seats, grpc, closed(closing)));
+        Ok(Self { address, http_address, pages, remote, link, serving, farewell: Some(farewell) })
     }
 
     /// Where it listens, with the port that was chosen if 0 was asked for.
     pub fn address(&self) -> &Address {
         &self.address
+    }
+
+    /// Where it serves HTTP, if it does.
+    pub fn http_address(&self) -> Option<&Address> {
+        self.http_address.as_ref()
     }
 
     /// Resolves if the streamer stops by itself, which only a fault in it can cause.
@@ -164,6 +187,7 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.remote.close();
         self.serving.abort();
+        self.pages.iter().for_each(JoinHandle::abort);
         if let Address::Unix(path) = &self.address {
             let _ = std::fs::remove_file(path);
         }
@@ -181,7 +205,7 @@ impl DriverLine for (SocketAddr, Link) {
 }
 
 /// The API, with health and reflection.
-pub(crate) async fn router(service: Service) -> Router {
+pub(crate) async fn routes(service: Arc<Service>) -> Routes {
     let (health, health_service) = tonic_health::server::health_reporter();
     health.set_serving::<AnimationServer<Service>>().await;
     let reflection = || {
@@ -189,24 +213,18 @@ pub(crate) async fn router(service: Service) -> Router {
             .register_encoded_file_descriptor_set(bunraku_proto::DESCRIPTORS)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
-    tonic::transport::Server::builder()
-        .http2_keepalive_interval(Some(PING_INTERVAL))
-        .http2_keepalive_timeout(Some(PING_INTERVAL))
-        .max_concurrent_streams(MAX_CALLS)
-        // Speech that is made to wait fills its stream's window, and must not fill the connection's.
-        .initial_stream_window_size(64 << 10)
-        .initial_connection_window_size(16 << 20)
-        .add_service(AnimationServer::new(service))
-        .add_service(health_service)
-        .add_optional_service(reflection().build_v1().ok())
-        .add_optional_service(reflection().build_v1alpha().ok())
+    let mut routes = Routes::new(AnimationServer::from_arc(service)).add_service(health_service);
+    if let (Ok(current), Ok(old)) = (reflection().build_v1(), reflection().build_v1alpha()) {
+        routes = routes.add_service(current).add_service(old);
+    }
+    routes.prepare()
 }
 
-async fn bind(address: Address) -> Result<(Listener, Address), StartError> {
+async fn bind(address: Address, key: Option<&Key>) -> Result<(Listener, Address), StartError> {
+    if let Address::Tcp(socket) = address {
+        bunraku_key::require(socket, key)?;
+    }
     let bound = match &address {
-        Address::Tcp(socket) if !socket.ip().is_loopback() => {
-            return Err(StartError::BeyondLoopback(*socket));
-        }
         Address::Tcp(socket) => TcpListener::bind(socket).await.and_then(|listener| {
             let address = Address::Tcp(listener.local_addr()?);
             Ok((Listener::Tcp(listener), address))

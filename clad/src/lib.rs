@@ -11,6 +11,7 @@ mod order;
 mod pace;
 mod pictures;
 mod quic;
+mod rigs;
 mod sender;
 mod stream;
 #[cfg(test)]
@@ -20,11 +21,12 @@ mod wire;
 use std::net::SocketAddr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use bunraku_key::Key;
 pub use listener::{Incoming, Listener, Peer, Timing};
 pub use order::{Answer, Order, Stimulus};
 pub use pace::{Least, Pace, Quality, SpeakerReading};
 pub use pictures::PictureLoader;
-pub use sender::{Link, LinkEvent};
+pub use sender::{Link, LinkEvent, Terms};
 
 /// The version of the protocol. Both ends must have the same.
 pub const VERSION: u32 = 1;
@@ -32,12 +34,9 @@ pub const VERSION: u32 = 1;
 /// Why an end of the link could not be set up.
 #[derive(Debug, thiserror::Error)]
 pub enum LinkError {
-    /// The address is not on this machine's loopback interface.
-    #[error(
-        "{0} is not a loopback address: the robot link cannot tell who is at the other end, so it \
-         stays on this machine; use 127.0.0.1 or [::1]"
-    )]
-    BeyondLoopback(SocketAddr),
+    /// The address is beyond loopback, and there is no key.
+    #[error(transparent)]
+    KeyNeeded(#[from] bunraku_key::KeyNeeded),
     /// A driver cannot be reached at port 0.
     #[error("{0} cannot be a driver's address: give the port that the driver listens on")]
     NoPort(SocketAddr),

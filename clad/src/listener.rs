@@ -7,16 +7,19 @@ use std::time::{Duration, Instant};
 
 use bunraku_core::{Frame, Name, Rig, RobotState, Samples};
 use bunraku_face::PictureId;
+use bunraku_key::{Key, Refusals};
 use quinn::{Connection, Endpoint, RecvStream, SendStream};
 
 use crate::datagram::{Joiner, Seen};
 use crate::quic::{self, Ended, Ending, GREETING_TIME};
 use crate::stream::{self, MAX_CONTROL, MAX_PICTURE, Outbox};
 use crate::wire::{MAX_PICTURE_IDS, Message};
-use crate::{Least, LinkError, Order, Pace, VERSION, lock};
+use crate::{Least, LinkError, Order, Pace, VERSION, lock, rigs};
 
 /// Connections at any stage: the sender's, and those on their way to being refused.
 const MAX_CONNECTIONS: usize = 16;
+/// With this many, a newcomer must first answer at its address, which a recording cannot.
+const CROWDED: usize = 4;
 /// A link that was slower than this would have ended.
 const MAX_TRANSIT: Duration = Duration::from_secs(1);
 const STOPPED: &str = "the driver has stopped";
@@ -128,13 +131,24 @@ impl Listener {
         backend: &str,
         inbox: SyncSender<T>,
     ) -> Result<Self, LinkError> {
+        Self::bind_with(address, None, rig, backend, inbox)
+    }
+
+    /// The same, but with a key only for senders that have it. Beyond loopback there must be one.
+    pub fn bind_with<T: From<Incoming> + Send + 'static>(
+        address: SocketAddr,
+        key: Option<&Key>,
+        rig: &Rig,
+        backend: &str,
+        inbox: SyncSender<T>,
+    ) -> Result<Self, LinkError> {
         let rig_json = serde_json::to_string(rig).expect("a rig is plain data");
-        let endpoint = quic::server(address)?;
+        let endpoint = quic::server(address, key)?;
         let address = endpoint.local_addr().map_err(|cause| LinkError::Bind { address, cause })?;
         let identity =
             Arc::new(Identity { rig_json, backend: backend.into(), epoch: Instant::now() });
         let door =
-            Arc::new(Door { identity, inbox, holder: <_>::default(), refused: <_>::default() });
+            Arc::new(Door { identity, inbox, holder: <_>::default(), refusals: <_>::default() });
         tokio::spawn(door.run(endpoint.clone()));
         Ok(Self { endpoint, address })
     }
@@ -161,8 +175,7 @@ struct Door<T> {
     identity: Arc<Identity>,
     inbox: SyncSender<T>,
     holder: Mutex<Option<SocketAddr>>,
-    /// Senders whose refusal has been logged since the robot last changed hands.
-    refused: Mutex<Vec<SocketAddr>>,
+    refusals: Refusals,
 }
 
 impl<T: From<Incoming> + Send + 'static> Door<T> {
@@ -172,13 +185,25 @@ impl<T: From<Incoming> + Send + 'static> Door<T> {
                 incoming.refuse();
                 continue;
             }
-            let door = Arc::clone(&self);
+            if endpoint.open_connections() >= CROWDED && !incoming.remote_address_validated() {
+                let _ = incoming.retry();
+                continue;
+            }
+            let (door, sender) = (Arc::clone(&self), incoming.remote_address());
             tokio::spawn(async move {
-                if let Ok(Ok(connection)) = tokio::time::timeout(GREETING_TIME, incoming).await {
-                    door.serve(connection).await;
+                match tokio::time::timeout(GREETING_TIME, incoming).await {
+                    Ok(Ok(connection)) => door.serve(connection).await,
+                    Ok(Err(error)) => {
+                        Ending::of_keys(&error).inspect(|why| door.log_refusal(sender, why));
+                    }
+                    Err(_) => {}
                 }
             });
         }
+    }
+
+    fn log_refusal(&self, sender: SocketAddr, why: &Ending) {
+        self.refusals.log(format!("refused the sender at {}: {}", sender.ip(), why.0));
     }
 
     async fn serve(&self, connection: Connection) {
@@ -190,18 +215,12 @@ impl<T: From<Incoming> + Send + 'static> Door<T> {
         };
         if let Err(refusal) = self.admit(sender, &mut receive).await {
             refusal.close(&connection);
-            let mut refused = lock(&self.refused);
-            if refused.len() < MAX_CONNECTIONS && !refused.contains(&sender) {
-                refused.push(sender);
-                tracing::warn!("refused the sender at {sender}: {}", refusal.0);
-            }
-            return;
+            return self.log_refusal(sender, &refusal);
         }
         tracing::info!("the sender at {sender} holds the robot");
         let Err(ending) = self.converse(&connection, send, &mut receive).await;
         ending.close(&connection);
         let _ = self.deliver(Incoming::Disconnected).await;
-        lock(&self.refused).clear();
         *lock(&self.holder) = None;
         tracing::info!("the sender at {sender} has gone: {}", ending.0);
     }
@@ -209,7 +228,7 @@ impl<T: From<Incoming> + Send + 'static> Door<T> {
     /// Reads the hello, and takes the robot for `sender` if it is free.
     async fn admit(&self, sender: SocketAddr, control: &mut RecvStream) -> Result<(), Ending> {
         let hello = tokio::time::timeout(GREETING_TIME, stream::read(control, MAX_CONTROL)).await;
-        let Ok(Some(Message::Hello { version })) = hello.map(Result::ok) else {
+        let Ok(Some(Message::Hello { version, rig_json })) = hello.map(Result::ok) else {
             return Err(Ending::broken("the sender did not say hello"));
         };
         if version != VERSION {
@@ -217,6 +236,9 @@ impl<T: From<Incoming> + Send + 'static> Door<T> {
                 "the sender speaks version {version} of the robot link and the driver version \
                  {VERSION}; run the same release of Bunraku at both ends"
             )));
+        }
+        if let Some(wanted) = rig_json {
+            rigs::require_same(&wanted, &self.identity.rig_json)?;
         }
         match &mut *lock(&self.holder) {
             Some(holder) => Err(Ending(format!("another sender, at {holder}, holds the robot"))),

@@ -6,19 +6,20 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use bunraku_key::{ADVICE, Key, SERVER_NAME, provider};
 use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn::rustls::client::danger::{
     HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier,
 };
 use quinn::rustls::crypto::{self, CryptoProvider};
 use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName, UnixTime};
-use quinn::rustls::{self, DigitallySignedStruct, SignatureScheme};
+use quinn::rustls::{self, AlertDescription, DigitallySignedStruct, SignatureScheme};
 use quinn::{Connection, ConnectionError, Endpoint, TransportConfig, VarInt};
 
 use crate::LinkError;
 
-/// The protocol's name in TLS, and the name on the driver's certificate.
-pub(crate) const NAME: &str = "bunraku-link";
+/// The protocol's name in TLS.
+const NAME: &str = "bunraku-link";
 /// How long either end may take over its greeting.
 pub(crate) const GREETING_TIME: Duration = Duration::from_secs(2);
 /// Silence that ends a connection. It is short because a dead sender holds the robot until then.
@@ -39,6 +40,27 @@ impl Ending {
         Self(printable(&format!("protocol error: {cause}")))
     }
 
+    /// What is amiss with the keys, if that is why a handshake failed.
+    pub(crate) fn of_keys(error: &ConnectionError) -> Option<Self> {
+        use AlertDescription::*;
+
+        let code = match error {
+            ConnectionError::TransportError(error) => error.code,
+            ConnectionError::ConnectionClosed(close) => close.error_code,
+            _ => return None,
+        };
+        // QUIC carries TLS's alerts as the codes from 0x100 on.
+        let alert = u8::try_from(u64::from(code).checked_sub(0x100)?).ok()?;
+        let cause = match alert.into() {
+            CertificateRequired => "the driver has a key and the sender has none",
+            UnknownCA | BadCertificate | CertificateUnknown | DecryptError => {
+                "the sender's key is not the driver's, or the driver has none"
+            }
+            _ => return None,
+        };
+        Some(Self(format!("{cause}; {ADVICE}")))
+    }
+
     /// Closes the connection, if it is still open, and tells the other end why.
     pub(crate) fn close(&self, connection: &Connection) {
         connection.close(VarInt::from_u32(0), self.0.as_bytes());
@@ -47,12 +69,14 @@ impl Ending {
 
 impl From<ConnectionError> for Ending {
     fn from(error: ConnectionError) -> Self {
-        Self(match error {
-            ConnectionError::ApplicationClosed(close) if !close.reason.is_empty() => {
-                printable(&String::from_utf8_lossy(&close.reason))
-            }
-            ConnectionError::TimedOut => "no answer".into(),
-            other => printable(&other.to_string()),
+        Self::of_keys(&error).unwrap_or_else(|| {
+            Self(match error {
+                ConnectionError::ApplicationClosed(close) if !close.reason.is_empty() => {
+                    printable(&String::from_utf8_lossy(&close.reason))
+                }
+                ConnectionError::TimedOut => "no answer".into(),
+                other => printable(&other.to_string()),
+            })
         })
     }
 }
@@ -68,10 +92,42 @@ pub(crate) async fn shut(endpoint: &Endpoint, reason: &str) {
     let _ = tokio::time::timeout(Duration::from_millis(500), endpoint.wait_idle()).await;
 }
 
-/// The driver's endpoint, with a new self-signed certificate.
-pub(crate) fn server(address: SocketAddr) -> Result<Endpoint, LinkError> {
-    require_loopback(address)?;
-    let made = rcgen::generate_simple_self_signed([NAME.to_owned()]).map_err(tls)?;
+/// The driver's endpoint. With a key, only senders that have it get through the handshake.
+pub(crate) fn server(address: SocketAddr, key: Option<&Key>) -> Result<Endpoint, LinkError> {
+    bunraku_key::require(address, key)?;
+    let crypto = key.map_or_else(open_server, |key| Ok(key.server(NAME)))?;
+    let crypto = QuicServerConfig::try_from(crypto).map_err(tls)?;
+    let mut config = quinn::ServerConfig::with_crypto(Arc::new(crypto));
+    config.transport_config(transport(1)).max_incoming(64);
+    Endpoint::server(config, address).map_err(|cause| LinkError::Bind { address, cause })
+}
+
+/// A sender's endpoint, for reaching `driver`. With a key, the driver must have it too.
+pub(crate) fn client(driver: SocketAddr, key: Option<&Key>) -> Result<Endpoint, LinkError> {
+    bunraku_key::require(driver, key)?;
+    if driver.port() == 0 {
+        return Err(LinkError::NoPort(driver));
+    }
+    let crypto = key.map_or_else(open_client, |key| Ok(key.client(NAME)))?;
+    let crypto = QuicClientConfig::try_from(crypto).map_err(tls)?;
+    let mut config = quinn::ClientConfig::new(Arc::new(crypto));
+    config.transport_config(transport(0));
+    let ip: IpAddr = match (driver.is_ipv4(), driver.ip().is_loopback()) {
+        (true, true) => Ipv4Addr::LOCALHOST.into(),
+        (true, false) => Ipv4Addr::UNSPECIFIED.into(),
+        (false, true) => Ipv6Addr::LOCALHOST.into(),
+        (false, false) => Ipv6Addr::UNSPECIFIED.into(),
+    };
+    let address = SocketAddr::new(ip, 0);
+    let mut endpoint =
+        Endpoint::client(address).map_err(|cause| LinkError::Bind { address, cause })?;
+    endpoint.set_default_client_config(config);
+    Ok(endpoint)
+}
+
+/// QUIC cannot do without a certificate, so a driver with no key makes one up.
+fn open_server() -> Result<rustls::ServerConfig, LinkError> {
+    let made = rcgen::generate_simple_self_signed([SERVER_NAME.to_owned()]).map_err(tls)?;
     let key = PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
     let mut crypto = rustls::ServerConfig::builder_with_provider(provider())
         .with_protocol_versions(&[&rustls::version::TLS13])
@@ -80,18 +136,10 @@ pub(crate) fn server(address: SocketAddr) -> Result<Endpoint, LinkError> {
         .with_single_cert(vec![made.cert.der().clone()], key.into())
         .map_err(tls)?;
     crypto.alpn_protocols = vec![NAME.into()];
-    let crypto = QuicServerConfig::try_from(crypto).map_err(tls)?;
-    let mut config = quinn::ServerConfig::with_crypto(Arc::new(crypto));
-    config.transport_config(transport(1)).max_incoming(64);
-    Endpoint::server(config, address).map_err(|cause| LinkError::Bind { address, cause })
+    Ok(crypto)
 }
 
-/// A sender's endpoint, for reaching `driver`.
-pub(crate) fn client(driver: SocketAddr) -> Result<Endpoint, LinkError> {
-    require_loopback(driver)?;
-    if driver.port() == 0 {
-        return Err(LinkError::NoPort(driver));
-    }
+fn open_client() -> Result<rustls::ClientConfig, LinkError> {
     let mut crypto = rustls::ClientConfig::builder_with_provider(provider())
         .with_protocol_versions(&[&rustls::version::TLS13])
         .map_err(tls)?
@@ -99,20 +147,7 @@ pub(crate) fn client(driver: SocketAddr) -> Result<Endpoint, LinkError> {
         .with_custom_certificate_verifier(Arc::new(AnyDriver(provider())))
         .with_no_client_auth();
     crypto.alpn_protocols = vec![NAME.into()];
-    let crypto = QuicClientConfig::try_from(crypto).map_err(tls)?;
-    let mut config = quinn::ClientConfig::new(Arc::new(crypto));
-    config.transport_config(transport(0));
-    let ip: IpAddr =
-        if driver.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() };
-    let address = SocketAddr::new(ip, 0);
-    let mut endpoint =
-        Endpoint::client(address).map_err(|cause| LinkError::Bind { address, cause })?;
-    endpoint.set_default_client_config(config);
-    Ok(endpoint)
-}
-
-pub(crate) fn require_loopback(address: SocketAddr) -> Result<(), LinkError> {
-    if address.ip().is_loopback() { Ok(()) } else { Err(LinkError::BeyondLoopback(address)) }
+    Ok(crypto)
 }
 
 /// `streams` is how many of each kind the other end may open.
@@ -137,17 +172,11 @@ fn transport(streams: u32) -> Arc<TransportConfig> {
     Arc::new(config)
 }
 
-// rustls warns that ring has no post-quantum key exchange. The alternative is a far heavier build.
-#[allow(deprecated)]
-fn provider() -> Arc<CryptoProvider> {
-    Arc::new(crypto::ring::default_provider())
-}
-
 fn tls(cause: impl Display) -> LinkError {
     LinkError::Tls(cause.to_string())
 }
 
-/// Accepts any certificate whose key the driver holds, which is why only loopback is allowed.
+/// Accepts any certificate whose key the driver holds, which is why it is only for loopback.
 #[derive(Debug)]
 struct AnyDriver(Arc<CryptoProvider>);
 

@@ -16,7 +16,7 @@ use crate::pictures::{PictureLoader, Wanted};
 use crate::quic::{self, Ended, Ending, GREETING_TIME};
 use crate::stream::{self, MAX_CONTROL, Outbox};
 use crate::wire::{MAX_EVENTS, MAX_PICTURE_IDS, MAX_SOUND, Message};
-use crate::{LinkError, VERSION, lock};
+use crate::{Key, LinkError, VERSION, lock};
 
 /// The pause between attempts to connect.
 const RETRY: Duration = Duration::from_millis(150);
@@ -43,6 +43,15 @@ pub enum LinkEvent {
         /// Why, in words for the user.
         reason: String,
     },
+}
+
+/// What a sender insists on in a driver.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    /// The key that it must have. Beyond loopback there must be one.
+    pub key: Option<Key>,
+    /// The rig that it must have.
+    pub rig: Option<Rig>,
 }
 
 /// Sends frames to one driver. Dropping the last clone closes it.
@@ -75,11 +84,23 @@ impl Link {
         pictures: PictureLoader,
         on_event: impl Fn(LinkEvent) + Send + Sync + 'static,
     ) -> Result<Self, LinkError> {
-        let endpoint = quic::client(address)?;
+        Self::connect_with(address, &Terms::default(), pictures, on_event)
+    }
+
+    /// The same, but only to a driver that meets these terms.
+    pub fn connect_with(
+        address: SocketAddr,
+        terms: &Terms,
+        pictures: PictureLoader,
+        on_event: impl Fn(LinkEvent) + Send + Sync + 'static,
+    ) -> Result<Self, LinkError> {
+        let endpoint = quic::client(address, terms.key.as_ref())?;
+        let json = |rig| serde_json::to_string(rig).expect("a rig is plain data");
         let (shared, epoch) = (Arc::default(), Instant::now());
         let dialler = Dialler {
             endpoint: endpoint.clone(),
             address,
+            hello: Message::Hello { version: VERSION, rig_json: terms.rig.as_ref().map(json) },
             epoch,
             pictures,
             on_event: Box::new(on_event),
@@ -186,6 +207,7 @@ impl Drop for Inner {
 struct Dialler {
     endpoint: Endpoint,
     address: SocketAddr,
+    hello: Message,
     epoch: Instant,
     pictures: PictureLoader,
     on_event: Box<dyn Fn(LinkEvent) + Send + Sync>,
@@ -204,10 +226,11 @@ impl Dialler {
     async fn run(self) {
         let mut reported = None;
         // This fails only once the endpoint has stopped.
-        while let Ok(connecting) = self.endpoint.connect(self.address, quic::NAME) {
+        while let Ok(connecting) = self.endpoint.connect(self.address, bunraku_key::SERVER_NAME) {
             let ending = match connecting.await {
                 Ok(connection) => {
-                    let greeting = tokio::time::timeout(GREETING_TIME, greet(&connection)).await;
+                    let greeting =
+                        tokio::time::timeout(GREETING_TIME, greet(&connection, &self.hello)).await;
                     let ending = match greeting {
                         Ok(Ok(greeted)) => {
                             reported = None;
@@ -304,9 +327,9 @@ impl Dialler {
     }
 }
 
-async fn greet(connection: &Connection) -> Result<Greeted, Ending> {
+async fn greet(connection: &Connection, hello: &Message) -> Result<Greeted, Ending> {
     let (mut send, mut receive) = connection.open_bi().await?;
-    stream::write(&mut send, &Message::Hello { version: VERSION }).await?;
+    stream::write(&mut send, hello).await?;
     let Message::Welcome { rig_json, backend, state } =
         stream::read(&mut receive, MAX_CONTROL).await?
     else {

@@ -87,10 +87,11 @@ async fn disconnected(heard: &mpsc::Receiver<LinkEvent>, words: &str) {
 }
 
 async fn say_hello(address: SocketAddr, version: u32) -> (Connection, SendStream, RecvStream) {
-    let connection = quic::client(address).unwrap().connect(address, quic::NAME).unwrap();
+    let connection =
+        quic::client(address, None).unwrap().connect(address, bunraku_key::SERVER_NAME).unwrap();
     let connection = connection.await.unwrap();
     let (mut send, receive) = connection.open_bi().await.unwrap();
-    stream::write(&mut send, &Message::Hello { version }).await.unwrap();
+    stream::write(&mut send, &Message::Hello { version, rig_json: None }).await.unwrap();
     (connection, send, receive)
 }
 
@@ -245,7 +246,7 @@ async fn garbage_datagrams_are_dropped_and_an_oversized_message_ends_the_link() 
     let _peer = welcome(&arrivals).await;
     let socket = std::net::UdpSocket::bind(any_port()).unwrap();
     let good = message(frame(1, 3, 0)).encode();
-    let misplaced = Message::Hello { version: VERSION }.encode();
+    let misplaced = Message::Hello { version: VERSION, rig_json: None }.encode();
     for bytes in [vec![], vec![0xff; 900], good[..100].to_vec(), misplaced, good] {
         socket.send_to(&bytes, listener.address()).unwrap();
         connection.send_datagram(bytes.into()).unwrap();
@@ -256,14 +257,4 @@ async fn garbage_datagrams_are_dropped_and_an_oversized_message_ends_the_link() 
     assert!(matches!(next(&arrivals, Some).await, Incoming::Disconnected));
     let Ending(reason) = connection.closed().await.into();
     assert!(reason.contains("the limit is"), "{reason}");
-}
-
-#[test]
-fn only_loopback_addresses_pass() {
-    // The check alone is called, so that no socket is opened even if it is wrong.
-    let check = |address: &str| quic::require_loopback(address.parse().unwrap());
-    for address in ["0.0.0.0:1", "192.0.2.1:1", "[::]:1"] {
-        assert!(check(address).unwrap_err().to_string().contains("not a loopback address"));
-    }
-    assert!(check("127.0.0.1:1").is_ok() && check("[::1]:1").is_ok());
 }

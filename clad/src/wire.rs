@@ -29,7 +29,7 @@ pub(crate) const MAX_SOUND: usize = 528;
 /// One message. `schema/link.fbs` says what each means.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Message {
-    Hello { version: u32 },
+    Hello { version: u32, rig_json: Option<String> },
     Welcome { rig_json: String, backend: String, state: RobotState },
     Frame { frame: Box<Frame>, sent: Duration, due: Duration },
     State { sequence: u64, state: RobotState },

@@ -4,7 +4,7 @@ mod control;
 mod follow;
 mod hold;
 mod inspect;
-mod options;
+pub mod options;
 mod play;
 mod safety;
 mod say;
@@ -14,7 +14,7 @@ mod watch;
 
 use std::process::ExitCode;
 
-use bunraku_engine::{Character, Engine};
+use bunraku_engine::{Character, Client, Engine};
 
 use crate::shutdown;
 use options::Anim;
@@ -96,16 +96,22 @@ pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
 }
 
 async fn engine(args: EngineArgs) -> anyhow::Result<()> {
-    let address = args.anim.address.to_string();
+    let (address, key) = (args.anim.address.to_string(), args.anim.key.read()?);
+    let client = || Client::unconnected(&address, key.as_ref());
+    let robot = client()?;
     let engine = match &args.character {
         Some(file) => Engine::new(Character::read(file)?),
         None if !args.triggers.is_empty() => Engine::new(Character::playing(&args.triggers)),
         None if args.showcase => Engine::showcase(),
         None => Engine::default(),
     };
+    let living = async {
+        robot.ready().await;
+        engine.run(robot).await
+    };
     tokio::select! {
-        Err(error) = engine.run_at(&address) => Err(error.into()),
-        Err(error) = vector_sdk::serve(&args.sdk, &address) => Err(error),
+        never = living => match never {},
+        Err(error) = vector_sdk::serve(&args.sdk, client()?) => Err(error),
         () = shutdown::interrupted()? => Ok(()),
     }
 }

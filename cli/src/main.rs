@@ -5,8 +5,10 @@ mod assets;
 mod check;
 mod client;
 mod demo;
+mod key;
 mod parse;
 mod print;
+mod record;
 mod render;
 mod serve;
 mod shutdown;
@@ -48,10 +50,16 @@ enum Command {
     Anim(serve::AnimArgs),
     #[command(flatten)]
     Client(client::Command),
+    /// Make the key that any address beyond loopback needs
+    Key(key::Args),
     /// Validate files or resource roots
     Check(check::Args),
     /// Play clips offline, into a trace, a GIF, a WAV file or a folder of pictures
     Render(render::Args),
+    /// Save the last minute, or record on, as an MCAP file
+    Record(record::RecordArgs),
+    /// Run a recording again, and check that every frame is the same
+    Replay(record::ReplayArgs),
 }
 
 fn main() -> ExitCode {
@@ -89,8 +97,11 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
                 result = client::run(command) => result,
                 () = orphaned => Ok(ExitCode::SUCCESS),
             },
+            Command::Key(args) => key::run(&args),
             Command::Check(args) => check::run(&args),
             Command::Render(args) => render::run(args).await,
+            Command::Record(args) => record::record(args).await,
+            Command::Replay(args) => record::replay(&args),
         }
     });
     runtime.shutdown_background();

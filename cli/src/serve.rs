@@ -6,14 +6,16 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use bunraku_anim::{Address, Server};
+use bunraku_anim::{Access, Address, Server, Terms};
 use bunraku_audio::ClockChoice;
 use bunraku_formats::Library;
+use bunraku_key::Key;
 use bunraku_robot::{BACKENDS, BackendInfo, Robot};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use crate::address::{self, DEFAULT_ANIM, DEFAULT_ROBOT, READY};
 use crate::assets::{self, Assets, DEFAULT_RIG};
+use crate::key::KeyFile;
 use crate::{print, shutdown};
 
 #[derive(clap::Args)]
@@ -33,6 +35,8 @@ pub struct RobotArgs {
     /// Write a line of JSON to this file for each frame applied, and for each stop
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
+    #[command(flatten)]
+    key: KeyFile,
 }
 
 #[derive(clap::Args)]
@@ -45,9 +49,17 @@ pub struct AnimArgs {
     robot: SocketAddr,
     #[command(flatten)]
     assets: Assets,
-    #[arg(long, value_name = "NAME|FILE", default_value = DEFAULT_RIG)]
-    #[arg(help = assets::rig_help("The robot, until a driver tells its own"))]
-    rig: PathBuf,
+    #[arg(long, value_name = "NAME|FILE")]
+    #[arg(help = assets::rig_help("Refuse a driver with any other rig, instead of taking its own"))]
+    rig: Option<PathBuf>,
+    /// Serve Prometheus metrics here, at /metrics
+    #[arg(long, value_name = "ADDR", value_parser = address::socket)]
+    http: Option<SocketAddr>,
+    #[command(flatten)]
+    key: KeyFile,
+    /// A key for the link to the driver alone, so that local clients need none [default: --key]
+    #[arg(long, value_name = "FILE")]
+    robot_key: Option<PathBuf>,
     /// What keeps time
     #[arg(long, value_enum, default_value_t)]
     clock: Clock,
@@ -77,10 +89,14 @@ fn backend() -> impl TypedValueParser<Value = &'static BackendInfo> {
 
 pub async fn robot(args: RobotArgs, orphaned: impl Future) -> anyhow::Result<ExitCode> {
     let interrupted = shutdown::interrupted()?;
-    let RobotArgs { backend, listen, device, rig, log } = args;
+    let RobotArgs { backend, listen, device, rig, log, key } = args;
+    let key = key.read()?;
     let rig = assets::rig(&rig.unwrap_or_else(|| backend.default_rig.into()))?;
     let backend = backend.name.into();
-    let robot = Robot::start(bunraku_robot::Config { backend, listen, device, rig, log })?;
+    let robot = Robot::start_with(
+        bunraku_robot::Config { backend, listen, device, rig, log },
+        key.as_ref(),
+    )?;
     serve(robot.address(), interrupted, orphaned).await;
     robot.stop().await;
     Ok(ExitCode::SUCCESS)
@@ -88,7 +104,13 @@ pub async fn robot(args: RobotArgs, orphaned: impl Future) -> anyhow::Result<Exi
 
 pub async fn anim(args: AnimArgs, orphaned: impl Future) -> anyhow::Result<ExitCode> {
     let interrupted = shutdown::interrupted()?;
-    let rig = assets::rig(&args.rig)?;
+    let rig = assets::rig(args.rig.as_deref().unwrap_or(DEFAULT_RIG.as_ref()))?;
+    let key = args.key.read()?;
+    let driver = Terms {
+        key: args.robot_key.as_ref().map(Key::read).transpose()?.or_else(|| key.clone()),
+        rig: args.rig.is_some().then(|| rig.clone()),
+    };
+    let access = Access { key, driver, http: args.http };
     let library = Library::load(&args.assets.roots()?);
     let clock = match args.clock {
         Clock::Auto => ClockChoice::Auto,
@@ -103,8 +125,14 @@ pub async fn anim(args: AnimArgs, orphaned: impl Future) -> anyhow::Result<ExitC
         seed
     });
     let (listen, robot) = (args.listen, args.robot);
-    let server =
-        Server::start(bunraku_anim::Config { listen, robot, library, rig, clock, seed }).await?;
+    let server = Server::start_with(
+        bunraku_anim::Config { listen, robot, library, rig, clock, seed },
+        access,
+    )
+    .await?;
+    if let Some(address) = server.http_address() {
+        let _ = print::line(format_args!("serving HTTP on {address}"));
+    }
     tokio::select! {
         () = serve(server.address(), interrupted, orphaned) => {}
         () = server.failed() => anyhow::bail!("the streamer has failed"),

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bunraku_key::{Key, KeyNeeded, SERVER_NAME, is_loopback_host};
 use bunraku_proto::v1 as wire;
-use tonic::transport::{Channel, Endpoint, Uri};
+use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity, Uri};
 use wire::animation_client::AnimationClient;
 
 use crate::{
@@ -30,23 +31,43 @@ pub struct Client {
     owner: Arc<str>,
 }
 
-fn endpoint(address: &str) -> Option<Endpoint> {
-    let uri = match address.strip_prefix("unix:") {
-        Some("") => return None,
-        Some(_) => address.to_owned(),
+fn endpoint(address: &str, key: Option<&Key>) -> Result<Endpoint> {
+    let malformed = || Error::Address(address.into());
+    let endpoint = match address.strip_prefix("unix:") {
+        Some("") => None,
+        Some(_) => Endpoint::from_shared(address.to_owned()).ok(),
         // A bare path, as the animation process's `--listen` takes.
-        None if address.contains('/') && !address.contains(':') => format!("unix:{address}"),
-        None => {
-            let uri = format!("http://{address}");
-            let parsed: Uri = uri.parse().ok()?;
-            let (host, port) = (parsed.host()?, parsed.port_u16()?);
-            (!host.is_empty() && address == format!("{host}:{port}")).then_some(uri)?
+        None if address.contains('/') && !address.contains(':') => {
+            Endpoint::from_shared(format!("unix:{address}")).ok()
         }
+        None => match (host(address).ok_or_else(malformed)?, key) {
+            (_, Some(key)) => {
+                let tls = ClientTlsConfig::new()
+                    .domain_name(SERVER_NAME)
+                    .ca_certificate(Certificate::from_pem(key.pem()))
+                    .identity(Identity::from_pem(key.pem(), key.pem()))
+                    .timeout(CONNECT_WITHIN);
+                Endpoint::from_shared(format!("https://{address}"))
+                    .and_then(|endpoint| endpoint.tls_config(tls))
+                    .ok()
+            }
+            (host, None) if is_loopback_host(&host) => {
+                Endpoint::from_shared(format!("http://{address}")).ok()
+            }
+            (_, None) => return Err(Error::Key(KeyNeeded(address.into()).to_string())),
+        },
     };
-    let endpoint = Endpoint::from_shared(uri).ok()?.connect_timeout(CONNECT_WITHIN);
+    let endpoint = endpoint.ok_or_else(malformed)?.connect_timeout(CONNECT_WITHIN);
     let endpoint = endpoint.http2_keep_alive_interval(PING_EVERY).keep_alive_timeout(PONG_WITHIN);
     // With streams this much smaller than their connection, an unread watch holds up no other call.
-    Some(endpoint.initial_stream_window_size(256 << 10).initial_connection_window_size(64 << 20))
+    Ok(endpoint.initial_stream_window_size(256 << 10).initial_connection_window_size(64 << 20))
+}
+
+/// The host of a well-formed `host:port`.
+fn host(address: &str) -> Option<String> {
+    let parsed: Uri = format!("http://{address}").parse().ok()?;
+    let (host, port) = (parsed.host()?, parsed.port_u16()?);
+    (!host.is_empty() && address == format!("{host}:{port}")).then(|| host.into())
 }
 
 fn default_owner() -> String {
@@ -58,22 +79,29 @@ fn default_owner() -> String {
 
 impl Client {
     /// Connects to `host:port` or `unix:PATH`. Fails at once if nobody listens there, and within
-    /// two seconds if nobody answers.
+    /// two seconds if nobody answers. It uses the key that `BUNRAKU_KEY` names, if that is set.
     pub async fn connect(address: impl AsRef<str>) -> Result<Self> {
-        let client = Self::unconnected(address.as_ref())?;
+        Self::connect_with(address, Key::find(None)?.as_ref()).await
+    }
+
+    /// The same with this key, or with none. Beyond loopback there must be one.
+    pub async fn connect_with(address: impl AsRef<str>, key: Option<&Key>) -> Result<Self> {
+        let client = Self::unconnected(address.as_ref(), key)?;
         client.probe().await?;
         Ok(client)
     }
 
-    /// Connects, waiting for as long as it takes. Only a malformed address is an error.
+    /// Connects, waiting for as long as it takes. Only a malformed address is an error, or a key
+    /// that is needed and cannot be had.
     pub async fn connect_when_ready(address: impl AsRef<str>) -> Result<Self> {
-        let client = Self::unconnected(address.as_ref())?;
+        let client = Self::unconnected(address.as_ref(), Key::find(None)?.as_ref())?;
         client.ready().await;
         Ok(client)
     }
 
-    fn unconnected(address: &str) -> Result<Self> {
-        let endpoint = endpoint(address).ok_or_else(|| Error::Address(address.into()))?;
+    /// A client that connects at its first call, or in [`ready`](Self::ready).
+    pub fn unconnected(address: &str, key: Option<&Key>) -> Result<Self> {
+        let endpoint = endpoint(address, key)?;
         Ok(Self::from_channel(endpoint.connect_lazy(), address))
     }
 
@@ -87,7 +115,7 @@ impl Client {
     async fn probe(&self) -> Result<()> {
         let cause = match tokio::time::timeout(CONNECT_WITHIN, self.status()).await {
             Ok(Ok(_)) => return Ok(()),
-            Ok(Err(error @ Error::Unreachable { .. })) => return Err(error),
+            Ok(Err(error @ (Error::Unreachable { .. } | Error::Key(_)))) => return Err(error),
             Ok(Err(error)) => error.to_string(),
             Err(_) => format!("nothing came within {} s", CONNECT_WITHIN.as_secs()),
         };
@@ -96,9 +124,10 @@ impl Client {
 
     /// Waits until the animation process answers.
     pub async fn ready(&self) {
-        let mut told = false;
+        let mut told = None;
         while let Err(error) = self.probe().await {
-            if !std::mem::replace(&mut told, true) {
+            let kind = std::mem::discriminant(&error);
+            if told.replace(kind) != Some(kind) {
                 tracing::info!("{error}; waiting for it");
             }
             tokio::time::sleep(RETRY_EVERY).await;
@@ -206,10 +235,20 @@ mod tests {
     #[test]
     fn an_address_is_a_host_and_a_port_or_a_socket() {
         for good in ["127.0.0.1:7733", "localhost:1", "[::1]:7733", "unix:/run/a b.sock", "./a"] {
-            assert!(endpoint(good).is_some(), "{good}");
+            assert!(endpoint(good, None).is_ok(), "{good}");
         }
         for bad in ["", "7733", ":7733", "localhost", "a:99999", "http://a:1", "a:1/b", "unix:"] {
-            assert!(endpoint(bad).is_none(), "{bad}");
+            assert!(matches!(endpoint(bad, None), Err(Error::Address(_))), "{bad}");
+        }
+    }
+
+    #[test]
+    fn beyond_loopback_a_key_is_needed() {
+        // An endpoint is only settings, so nothing is sent even if this is wrong.
+        let key = Key::generate().unwrap();
+        for address in ["192.0.2.1:7733", "robot.example:7733", "[2001:db8::1]:7733"] {
+            assert!(matches!(endpoint(address, None), Err(Error::Key(_))), "{address}");
+            assert!(endpoint(address, Some(&key)).is_ok(), "{address}");
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::error::Error as _;
 
+use bunraku_key::{ADVICE, KeyError};
 use tonic::Code;
 
 use crate::Ending;
@@ -16,6 +17,9 @@ pub enum Error {
     /// The address is not well formed. Trying again will not help.
     #[error("{0:?} is not an address; give HOST:PORT or unix:PATH")]
     Address(String),
+    /// The key is missing, unusable, or not the animation process's. Trying again will not help.
+    #[error("{0}")]
+    Key(String),
     /// Nobody is there. Nothing was done, so it is safe to try again.
     #[error("no animation process answers at {address}: {cause}")]
     Unreachable {
@@ -48,6 +52,18 @@ pub enum Error {
     Unexpected(String),
 }
 
+impl From<KeyError> for Error {
+    fn from(error: KeyError) -> Self {
+        Self::Key(error.to_string())
+    }
+}
+
+/// TLS's errors reach us only as text.
+fn key_trouble(cause: &str) -> Option<&'static str> {
+    let known = [("invalid peer certificate", "has another key"), ("AccessDenied", "has no key")];
+    known.into_iter().find(|(sign, _)| cause.contains(sign)).map(|(_, amiss)| amiss)
+}
+
 impl Error {
     /// Whether the connection is to blame, so that [`Client::ready`](crate::Client::ready) is the
     /// thing to wait for.
@@ -60,6 +76,9 @@ impl Error {
         let causes = || std::iter::successors(status.source(), |&cause| cause.source());
         if let Some(root) = causes().last() {
             let cause = root.to_string();
+            if let Some(amiss) = key_trouble(&cause) {
+                return Self::Key(format!("the animation process at {address} {amiss}; {ADVICE}"));
+            }
             return match causes().any(|cause| cause.is::<tonic::ConnectError>()) {
                 true => Self::Unreachable { address: address.into(), cause },
                 false => {
@@ -69,6 +88,7 @@ impl Error {
         }
         let message = status.message().to_owned();
         match status.code() {
+            Code::Unauthenticated => Self::Key(message),
             Code::NotFound => Self::NotFound(message),
             Code::InvalidArgument | Code::OutOfRange | Code::FailedPrecondition => {
                 Self::Invalid(message)

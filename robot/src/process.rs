@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant, SystemTime};
 
-use bunraku_clad::{Incoming, Listener, Order, Pace, Peer, SpeakerReading};
+use bunraku_clad::{Incoming, Key, Listener, Order, Pace, Peer, SpeakerReading};
 use bunraku_core::Rig;
 use tokio::sync::oneshot;
 
@@ -65,6 +65,11 @@ impl Drop for Switch {
 impl Robot {
     /// Opens the back end and listens for a sender. Call it inside a tokio runtime.
     pub fn start(config: Config) -> Result<Self, Error> {
+        Self::start_with(config, None)
+    }
+
+    /// The same, but with a key only for senders that have it. Beyond loopback there must be one.
+    pub fn start_with(config: Config, key: Option<&Key>) -> Result<Self, Error> {
         let Config { backend, listen, device, rig, log } = config;
         let info = BACKENDS.iter().find(|info| info.name == backend);
         let info = info.ok_or(Error::UnknownBackend(backend))?;
@@ -73,7 +78,7 @@ impl Robot {
         // The port comes first, so that a driver started twice leaves the first one's log and
         // device alone.
         let (inbox, arrivals) = mpsc::sync_channel(INBOX);
-        let listener = Listener::bind(listen, &rig, info.name, inbox.clone())?;
+        let listener = Listener::bind_with(listen, key, &rig, info.name, inbox.clone())?;
         let (journal, written) = Journal::start(rig.clone(), log)?;
         let backend = (info.open)(&rig, device.as_deref())?;
         let address = listener.address();

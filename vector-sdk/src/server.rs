@@ -53,11 +53,12 @@ impl Server {
         self.address
     }
 
-    /// Waits for the animation process at `anim`, and then serves scripts.
-    pub async fn run(self, anim: &str) -> Result<Infallible> {
+    /// Waits for the animation process, and then serves scripts.
+    pub async fn run(self, anim: Client) -> Result<Infallible> {
         let Self { listener, address, transport, bearer } = self;
         let owner = format!("vector-sdk[{}]", std::process::id());
-        let robot = Client::connect_when_ready(anim).await?.with_owner(owner);
+        anim.ready().await;
+        let robot = anim.with_owner(owner);
         let admit = move |call: Request<()>| match call.metadata().get("authorization") {
             Some(given) if given.as_bytes().ct_eq(bearer.as_bytes()).into() => Ok(call),
             _ => Err(Status::unauthenticated("the token (guid) is wrong or missing")),

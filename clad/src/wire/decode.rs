@@ -74,7 +74,7 @@ impl Message {
             let refusal = table.refusal().map(crate::quic::printable);
             Self::Answer { id: table.id(), answer: refusal.map_or(Ok(()), Err) }
         } else if let Some(table) = message.body_as_hello() {
-            Self::Hello { version: table.version() }
+            Self::Hello { version: table.version(), rig_json: table.rig_json().map(Into::into) }
         } else if let Some(table) = message.body_as_welcome() {
             Self::Welcome {
                 rig_json: table.rig_json().into(),

@@ -23,8 +23,9 @@ impl Message {
 
     fn body(&self, b: &mut FlatBufferBuilder) -> (fb::Body, WIPOffset<UnionWIPOffset>) {
         match self {
-            Self::Hello { version } => {
-                let args = fb::HelloArgs { version: *version };
+            Self::Hello { version, rig_json } => {
+                let rig_json = rig_json.as_ref().map(|json| b.create_string(json));
+                let args = fb::HelloArgs { version: *version, rig_json };
                 (fb::Body::Hello, fb::Hello::create(b, &args).as_union_value())
             }
             Self::Welcome { rig_json, backend, state } => {

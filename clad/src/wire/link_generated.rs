@@ -905,6 +905,7 @@ impl<'a> ::flatbuffers::Follow<'a> for Hello<'a> {
 
 impl<'a> Hello<'a> {
   pub const VT_VERSION: ::flatbuffers::VOffsetT = 4;
+  pub const VT_RIG_JSON: ::flatbuffers::VOffsetT = 6;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -913,9 +914,10 @@ impl<'a> Hello<'a> {
   #[allow(unused_mut)]
   pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
     _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
-    args: &'args HelloArgs
+    args: &'args HelloArgs<'args>
   ) -> ::flatbuffers::WIPOffset<Hello<'bldr>> {
     let mut builder = HelloBuilder::new(_fbb);
+    if let Some(x) = args.rig_json { builder.add_rig_json(x); }
     builder.add_version(args.version);
     builder.finish()
   }
@@ -928,6 +930,13 @@ impl<'a> Hello<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<u32>(Hello::VT_VERSION, Some(0)).unwrap()}
   }
+  #[inline]
+  pub fn rig_json(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Hello::VT_RIG_JSON, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Hello<'_> {
@@ -937,18 +946,21 @@ impl ::flatbuffers::Verifiable for Hello<'_> {
   ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
     v.visit_table(pos)?
      .visit_field::<u32>("version", Self::VT_VERSION, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("rig_json", Self::VT_RIG_JSON, false)?
      .finish();
     Ok(())
   }
 }
-pub struct HelloArgs {
+pub struct HelloArgs<'a> {
     pub version: u32,
+    pub rig_json: Option<::flatbuffers::WIPOffset<&'a str>>,
 }
-impl<'a> Default for HelloArgs {
+impl<'a> Default for HelloArgs<'a> {
   #[inline]
   fn default() -> Self {
     HelloArgs {
       version: 0,
+      rig_json: None,
     }
   }
 }
@@ -961,6 +973,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> HelloBuilder<'a, 'b, A> {
   #[inline]
   pub fn add_version(&mut self, version: u32) {
     self.fbb_.push_slot::<u32>(Hello::VT_VERSION, version, 0);
+  }
+  #[inline]
+  pub fn add_rig_json(&mut self, rig_json: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Hello::VT_RIG_JSON, rig_json);
   }
   #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> HelloBuilder<'a, 'b, A> {
@@ -981,6 +997,7 @@ impl ::core::fmt::Debug for Hello<'_> {
   fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
     let mut ds = f.debug_struct("Hello");
       ds.field("version", &self.version());
+      ds.field("rig_json", &self.rig_json());
       ds.finish()
   }
 }

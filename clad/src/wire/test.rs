@@ -64,7 +64,7 @@ pub(crate) fn message(frame: Frame) -> Message {
 
 fn every_kind() -> Vec<Message> {
     vec![
-        Message::Hello { version: 3 },
+        Message::Hello { version: 3, rig_json: Some("{}".into()) },
         Message::Welcome { rig_json: "{}".into(), backend: "sim".into(), state: state() },
         message(frame(2, 3, 2)),
         message(Frame::default()),

@@ -10,6 +10,7 @@ use bunraku_engine::{Client, Request, WhenBusy};
 use serde::Serialize;
 
 use crate::address::DEFAULT_ANIM;
+use crate::key::KeyFile;
 use crate::{parse, print};
 
 #[derive(clap::Args)]
@@ -18,6 +19,8 @@ pub struct Anim {
     #[arg(id = "anim", long = "anim", value_name = "ADDR", default_value = DEFAULT_ANIM)]
     #[arg(global = true)]
     pub address: Address,
+    #[command(flatten)]
+    pub key: KeyFile,
 }
 
 #[derive(clap::Args)]
@@ -31,7 +34,7 @@ pub struct Common {
 
 impl Common {
     pub async fn connect(&self) -> bunraku_engine::Result<Client> {
-        Client::connect(self.anim.address.to_string()).await
+        Client::connect_with(self.anim.address.to_string(), self.anim.key.read()?.as_ref()).await
     }
 
     /// Prints the value or the lines, whichever was asked for.

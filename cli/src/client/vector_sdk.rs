@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use bunraku_engine::Client;
 use bunraku_vector_sdk::{Folder, SERIAL, Server};
 
 use crate::address::READY;
@@ -32,7 +33,7 @@ pub struct SetupArgs {
 }
 
 /// Serves until it fails; if it was not asked for, it only waits.
-pub async fn serve(args: &ServeArgs, anim: &str) -> anyhow::Result<Infallible> {
+pub async fn serve(args: &ServeArgs, anim: Client) -> anyhow::Result<Infallible> {
     let Some(address) = &args.vector_sdk else { return std::future::pending().await };
     let server = Server::bind(address, &Folder::new(args.vector_sdk_dir.clone())?).await?;
     println!("{READY}{}", server.address());

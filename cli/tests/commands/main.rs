@@ -1,10 +1,12 @@
 //! The commands that need no running service, the services themselves, and the demo.
 
+mod access;
 mod check;
 mod demo;
 mod engine;
 mod network;
 mod peers;
+mod record;
 mod render;
 mod safety;
 mod samples;

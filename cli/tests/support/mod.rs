@@ -38,7 +38,7 @@ fn poll<T>(mut ready: impl FnMut() -> Option<T>) -> Option<T> {
 /// The program, with backtraces on so that one would show.
 pub fn bunraku(args: &[impl AsRef<OsStr>]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_bunraku"));
-    command.args(args).env("RUST_BACKTRACE", "1").env_remove("RUST_LOG");
+    command.args(args).env("RUST_BACKTRACE", "1").env_remove("RUST_LOG").env_remove("BUNRAKU_KEY");
     command
 }
 

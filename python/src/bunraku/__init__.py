@@ -20,6 +20,7 @@ from ._blocking import (
 )
 from ._errors import (
     BadAddress,
+    BadKey,
     ConnectionLost,
     Error,
     Incomplete,
@@ -81,6 +82,7 @@ __all__ = [
     "Asset",
     "AssetKind",
     "BadAddress",
+    "BadKey",
     "Client",
     "Clip",
     "Clock",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -114,9 +115,16 @@ class Client(Calls, Requests[Ending, Ending, Ending, GazeHandle, PoseHandle, Han
         self.close()
 
 
-def connect(address: str | None = None, *, owner: str | None = None, wait: bool = False) -> Client:
+def connect(
+    address: str | None = None,
+    *,
+    owner: str | None = None,
+    wait: bool = False,
+    key: str | os.PathLike[str] | None = None,
+) -> Client:
     """Connects to `host:port` or `unix:PATH`: by default $BUNRAKU_ANIM, or else 127.0.0.1:7733.
 
     It fails at once if nobody listens, and in two seconds if nobody answers, unless told to `wait`.
+    `key` is the file from `bunraku key`, by default $BUNRAKU_KEY; beyond loopback it is needed.
     """
-    return Client(block(connected(address, wait)), owner or default_owner())
+    return Client(block(connected(address, wait, key)), owner or default_owner())

@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 W = TypeVar("W", bound=BaseWatch)
 
 
-async def connected(address: str | None, wait: bool) -> Link:
+async def connected(address: str | None, wait: bool, key: str | os.PathLike[str] | None) -> Link:
     if address is None:
         address = os.environ.get("BUNRAKU_ANIM") or DEFAULT_ADDRESS
-    link = Link(address)
+    link = Link(address, key)
     await (link.ready() if wait else link.channel())
     return link
 

@@ -11,6 +11,10 @@ class BadAddress(Error, ValueError):
     """The address is not well formed."""
 
 
+class BadKey(Error):
+    """The key is missing, unusable, or not the animation process's."""
+
+
 class Unreachable(Error, ConnectionError):
     """Nobody answers. Nothing was done, so it is safe to try again."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ipaddress
+import os
 import re
 import time
 import weakref
@@ -12,6 +13,7 @@ from typing import Any
 import grpc
 
 from . import _errors as errors
+from . import _key
 from ._waiting import Monitor
 from ._wire import Fields
 from .v1 import animation_pb2, inspect_pb2, layer_pb2, request_pb2
@@ -49,13 +51,18 @@ _ERRORS: dict[grpc.StatusCode, type[errors.Error]] = {
 }
 
 
-def open_channel(address: str) -> grpc.Channel:
+def open_channel(address: str, key: grpc.ChannelCredentials | None) -> grpc.Channel:
     """The one place where a channel is made."""
     target, is_local = _parse(address)
     options: dict[str, int | str] = {**_OPTIONS, "grpc.enable_http_proxy": int(not is_local)}
     if target.startswith("unix:"):
         # gRPC would send the socket's path as the host's name, which the server rejects.
         options["grpc.default_authority"] = "localhost"
+    elif key is None:
+        _key.require_loopback(address)
+    else:
+        options["grpc.ssl_target_name_override"] = _key.SERVER_NAME
+        return grpc.secure_channel(target, key, list(options.items()))
     return grpc.insecure_channel(target, list(options.items()))
 
 
@@ -85,9 +92,10 @@ def encode(method: str, fields: Fields) -> bytes:
 class Link:
     """A channel that is replaced when it fails, so that no call waits out gRPC's back-off."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, key: str | os.PathLike[str] | None) -> None:
         _parse(address)
         self.address = address
+        self._key = _key.find(key)
         self._channel: grpc.Channel | None = None
         self._calls: weakref.WeakSet[Any] = weakref.WeakSet()
         self._answered_at = 0.0
@@ -110,13 +118,13 @@ class Link:
             except errors.Error:
                 channel = self._channel = None
         if channel is None:
-            channel = open_channel(self.address)
+            channel = open_channel(self.address, self._key)
             try:
                 # The system accepts connections for a frozen process too: only an answer will do.
                 await self._answer(channel, "GetStatus", b"", _CONNECT_WITHIN)
             except errors.Error as error:
                 channel.close()
-                if isinstance(error, errors.Unreachable):
+                if isinstance(error, (errors.Unreachable, errors.BadKey)):
                     raise
                 raise self._unreachable(str(error)) from None
             self._channel = channel
@@ -186,6 +194,9 @@ class Link:
         code, details = call.code(), call.details() or ""
         if code in _ERRORS:
             return _ERRORS[code](details)
+        if amiss := _key.trouble(code, details):
+            self._channel = None
+            return errors.BadKey(f"the animation process at {self.address} {amiss}; {_key.ADVICE}")
         if call.cancelled():
             return errors.ConnectionLost("this program closed the call")
         if code == grpc.StatusCode.DEADLINE_EXCEEDED:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import AsyncIterator, Coroutine, Generator
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -168,14 +169,19 @@ class Client(
 
 
 def connect(
-    address: str | None = None, *, owner: str | None = None, wait: bool = False
+    address: str | None = None,
+    *,
+    owner: str | None = None,
+    wait: bool = False,
+    key: str | os.PathLike[str] | None = None,
 ) -> Opening[Client]:
     """Connects to `host:port` or `unix:PATH`: by default $BUNRAKU_ANIM, or else 127.0.0.1:7733.
 
     It fails at once if nobody listens, and in two seconds if nobody answers, unless told to `wait`.
+    `key` is the file from `bunraku key`, by default $BUNRAKU_KEY; beyond loopback it is needed.
     """
 
     async def opened() -> Client:
-        return Client(await connected(address, wait), owner or default_owner())
+        return Client(await connected(address, wait, key), owner or default_owner())
 
     return Opening(opened())

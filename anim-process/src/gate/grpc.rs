@@ -1,0 +1,137 @@
+//! One gRPC connection, within its limits.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bunraku_key::ADVICE;
+use http_body_util::BodyExt;
+use hyper::server::conn::http2;
+use hyper::service::service_fn;
+use hyper::{Request, Response};
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use tokio::io::DuplexStream;
+use tokio::sync::{mpsc, watch};
+use tokio::task::JoinSet;
+use tonic::Status;
+use tonic::body::Body;
+use tonic::service::Routes;
+use tonic::transport::server::TcpConnectInfo;
+use tower::ServiceExt;
+
+use super::seats::{Call, Refusal};
+use super::{Io, Protocol, Seat, Seats};
+
+/// With the handshakes and HTTP, this stays below the usual 1,024 file descriptors.
+pub(crate) const MAX_CONNECTIONS: usize = 512;
+/// The most calls that one connection may have open.
+const MAX_CALLS: u32 = 1_024;
+const MAX_HEADERS: u32 = 16 << 10;
+/// A client that has not answered a ping within two of these is dropped, with its requests.
+const PING_INTERVAL: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+pub(crate) struct Grpc {
+    pub routes: Routes,
+    /// Its sender is dropped when the process closes.
+    pub closing: watch::Receiver<()>,
+}
+
+impl Grpc {
+    /// Serves connections that need no gate, since they come from inside the process.
+    pub async fn serve_all(routes: Routes, mut callers: mpsc::UnboundedReceiver<DuplexStream>) {
+        let (_open, closing) = watch::channel(());
+        let (grpc, seats) = (Self { routes, closing }, Seats::new(MAX_CONNECTIONS));
+        let mut connections = JoinSet::new();
+        while let Some(io) = callers.recv().await {
+            connections.spawn(grpc.clone().serve(Box::new(io), seats.take(None)));
+        }
+    }
+}
+
+impl Protocol for Grpc {
+    const NAME: &str = "gRPC";
+    const ALPN: &str = "h2";
+
+    async fn serve(self, io: Io, seat: Arc<Seat>) {
+        let Self { routes, mut closing } = self;
+        let service = service_fn(move |request| answer(routes.clone(), seat.clone(), request));
+        let connection = settings().serve_connection(TokioIo::new(io), service);
+        tokio::pin!(connection);
+        tokio::select! {
+            _ = &mut connection => return,
+            _ = closing.changed() => connection.as_mut().graceful_shutdown(),
+        }
+        let _ = connection.await;
+    }
+
+    async fn turn_away(&self, io: Io) {
+        let refuse = service_fn(|_| async {
+            let words = format!("the animation process needs its key; {ADVICE}");
+            Ok::<Response<Body>, Infallible>(Status::unauthenticated(words).into_http())
+        });
+        let _ = settings().serve_connection(TokioIo::new(io), refuse).await;
+    }
+}
+
+fn settings() -> http2::Builder<TokioExecutor> {
+    let mut builder = http2::Builder::new(TokioExecutor::new());
+    builder
+        .timer(TokioTimer::new())
+        .keep_alive_interval(PING_INTERVAL)
+        .keep_alive_timeout(PING_INTERVAL)
+        .max_concurrent_streams(MAX_CALLS)
+        // A client may cancel all its calls at once.
+        .max_pending_accept_reset_streams(MAX_CALLS as usize)
+        .max_header_list_size(MAX_HEADERS)
+        // Speech that is made to wait fills its stream's window, and must not fill the connection's.
+        .initial_stream_window_size(64 << 10)
+        .initial_connection_window_size(16 << 20);
+    builder
+}
+
+async fn answer(
+    routes: Routes,
+    seat: Arc<Seat>,
+    mut request: Request<hyper::body::Incoming>,
+) -> Result<Response<Body>, Infallible> {
+    let call = match admit(&seat, request.uri().path(), tokio::time::Instant::now().into_std()) {
+        Ok(call) => call,
+        Err(refusal) => return Ok(Status::resource_exhausted(refusal.to_string()).into_http()),
+    };
+    request.extensions_mut().insert(TcpConnectInfo { local_addr: None, remote_addr: seat.peer });
+    let response = routes.oneshot(request).await?;
+    Ok(response.map(|body| {
+        Body::new(body.map_frame(move |frame| {
+            // The call is open for as long as its answer is.
+            let _ = &call;
+            frame
+        }))
+    }))
+}
+
+fn admit(seat: &Arc<Seat>, path: &str, now: Instant) -> Result<Option<Call>, Refusal> {
+    let paid = || seat.pay(now);
+    match path.strip_prefix("/bunraku.v1.Animation/") {
+        Some("StopAll" | "EmergencyStop") => Ok(seat.open().ok()),
+        // Clients ask this on connecting, so on the way to a stop too.
+        Some("GetStatus") => paid().map(|()| None),
+        _ => paid().and_then(|()| seat.open()).map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stops_pass_a_spent_allowance_and_a_full_house() {
+        let (seats, now) = (Seats::new(8), Instant::now());
+        let _busy: Vec<_> = (0..7).map(|_| seats.take(None).open().unwrap()).collect();
+        let seat = seats.take(None);
+        let ask = |method| admit(&seat, &format!("/bunraku.v1.Animation/{method}"), now).err();
+        assert_eq!((ask("Play"), ask("GetStatus")), (Some(Refusal::Crowded(7)), None));
+        assert_eq!((0..9_000).find_map(|_| ask("GetStatus")), Some(Refusal::TooFast));
+        assert_eq!((ask("StopAll"), ask("EmergencyStop")), (None, None));
+    }
+}
