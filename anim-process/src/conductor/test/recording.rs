@@ -1,0 +1,231 @@
+//! The flight recorder, from the conductor through a file to a replay.
+
+use std::io::Cursor;
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
+
+use bunraku_clad::LinkEvent;
+use bunraku_core::clip::Tracks;
+use bunraku_core::source::{
+    Action, Control, Gaze, Loops, OtherSounds, Play, Speech, Step, Utterance,
+};
+use bunraku_core::{Catalog, Frame, Input, Rig};
+
+use super::chain::{Chain, pack};
+use super::{click, event, ms, play};
+use crate::conductor::{Baggage, Voice};
+use crate::recorder::log::MAX_BYTES;
+use crate::recorder::tape::Tape;
+use crate::recorder::{Difference, Error, Replay, Verdict, Writer};
+
+fn tape(chain: &Chain) -> Tape {
+    let now = (Instant::now(), SystemTime::now());
+    Tape::new(chain.conductor.streamer.seed, &chain.conductor.catalog, now)
+}
+
+fn fetch(chain: &Chain, tape: &mut Tape) -> Vec<u8> {
+    chain.conductor.streamer.since(tape.next_note()).iter().for_each(|it| tape.add_segment(it));
+    tape.take()
+}
+
+fn file_of(tape: &[u8]) -> Result<Vec<u8>, Error> {
+    let mut file = Vec::new();
+    let mut writer = Writer::new(&mut file)?;
+    tape.chunks(1_500).try_for_each(|piece| writer.write(piece))?;
+    writer.finish()?;
+    Ok(file)
+}
+
+fn save(chain: &Chain) -> Vec<u8> {
+    file_of(&fetch(chain, &mut tape(chain))).unwrap()
+}
+
+fn replay(file: &[u8], catalog: &Arc<Catalog>) -> Result<(Verdict, Vec<Frame>), Error> {
+    let mut frames = Vec::new();
+    let replay = Replay::open(Cursor::new(file.to_vec()), catalog.clone())?;
+    Ok((replay.run(|_, frame| frames.push(frame.clone()))?, frames))
+}
+
+fn greet(loops: Loops) -> Action {
+    Action::Play(Play::new(vec![Step { loops, reselect: true, ..Step::named("greet") }]))
+}
+
+/// About ten seconds of everything.
+fn bustle(chain: &mut Chain) {
+    let looping = chain.start(greet(Loops::Forever), Baggage::default());
+    let gaze = chain.start(Action::Gaze(Gaze { pitch: 0.2, yaw: 0.1 }), Baggage::default());
+    let speech = Action::Speech(Speech { motion: 1.0, others: OtherSounds::Duck });
+    let talk = chain.start(speech, Baggage { voice: Some(Voice::new(1.0)), ..Baggage::default() });
+    let words = Utterance { length: ms(1_100), loudness: vec![0.2; 100], markers: Vec::new() };
+    chain.conductor.utter(talk, &[0.2; 52_800], words).unwrap();
+    chain.run(2.0);
+    chain.conductor.handle(Input::Control(looping, Control::Speed(f32::NAN))).unwrap_err();
+    chain.conductor.handle(Input::Control(looping, Control::Speed(1.37))).unwrap();
+    chain.stall(0.7);
+    chain.run(1.0);
+    chain.conductor.handle(Input::Cancel(gaze)).unwrap();
+    let start_at =
+        Some(chain.world().epoch + std::time::Duration::from_secs_f64(chain.now() + 1.0));
+    chain.start(play(click(330), Loops::Times(3)), Baggage { start_at, ..Baggage::default() });
+    chain.run(3.0);
+    let rig = chain.conductor.streamer.rig().clone();
+    for rig in [Rig { name: "another".into(), ..rig.clone() }, rig] {
+        chain.conductor.on_link(LinkEvent::Disconnected { reason: "a test".into() });
+        chain.run(0.2);
+        chain.conductor.on_link(LinkEvent::Connected { rig, backend: "sim".into() });
+        chain.start(greet(Loops::Times(1)), Baggage::default());
+        chain.run(1.5);
+    }
+}
+
+fn short_session() -> Chain {
+    let mut chain = Chain::new(pack(), None);
+    chain.start(greet(Loops::Forever), Baggage::default());
+    chain.run(3.0);
+    chain
+}
+
+#[test]
+fn a_busy_session_replays_exactly_from_its_start_and_from_any_later_minute() {
+    let mut chain = Chain::new(pack(), Some(300.0));
+    for round in 0..12 {
+        bustle(&mut chain);
+        let (verdict, frames) = replay(&save(&chain), &chain.conductor.catalog).unwrap();
+        let count = frames.len() as u64;
+        assert_eq!(verdict, Verdict { frames: count, matched: count, ..Verdict::default() });
+        let span = (chain.conductor.streamer.now() - frames[0].start).seconds();
+        match round {
+            0..=4 => assert_eq!(count, chain.conductor.counts.computed),
+            5 => {}
+            _ => assert!((59.0..72.0).contains(&span), "{span} s"),
+        }
+        // The driver is a witness that owes nothing to the hashes.
+        let seen = |frame: &&Frame| chain.applied.iter().any(|(_, it)| it.frame == **frame);
+        assert!(frames.iter().rev().take(300).filter(seen).count() > 150);
+    }
+    assert!(chain.conductor.counts.skipped > 200);
+}
+
+#[test]
+fn other_assets_are_named_with_the_first_frame_that_they_change() {
+    let chain = short_session();
+    let (file, mut catalog) = (save(&chain), (*chain.conductor.catalog).clone());
+    catalog.triggers.insert("greet".into(), catalog.triggers["happy"].clone());
+    let catalog = Arc::new(catalog);
+    let differences = Replay::open(Cursor::new(file.clone()), catalog.clone()).unwrap().differences;
+    assert_eq!(differences, [Difference::Changed("trigger greet".into())]);
+    let (verdict, frames) = replay(&file, &catalog).unwrap();
+    let started = frames.iter().find(|frame| frame.clip.is_some()).unwrap();
+    assert_eq!(verdict.first_difference, Some(started.number));
+}
+
+#[test]
+fn a_file_cut_anywhere_replays_up_to_the_cut() {
+    let chain = short_session();
+    let (file, mut most) = (save(&chain), 0);
+    for length in (0..40).chain((40..file.len()).step_by(211)).chain([file.len() - 1]) {
+        match replay(&file[..length], &chain.conductor.catalog) {
+            Ok((verdict, _)) => {
+                assert!(verdict.matched == verdict.frames && verdict.frames >= most);
+                most = verdict.frames;
+                assert!(verdict.is_cut_off || most == chain.conductor.counts.computed);
+            }
+            Err(error) => assert!(matches!(error, Error::Empty) && most == 0, "{length}: {error}"),
+        }
+    }
+    assert_eq!(most, chain.conductor.counts.computed);
+}
+
+#[test]
+fn damage_is_refused_or_harmless() {
+    let chain = short_session();
+    let (file, mut refused) = (save(&chain), 0);
+    for index in (0..file.len()).step_by(307) {
+        let mut file = file.clone();
+        file[index] ^= 0x55;
+        match replay(&file, &chain.conductor.catalog) {
+            Ok((verdict, _)) => assert_eq!(verdict.matched, chain.conductor.counts.computed),
+            Err(_) => refused += 1,
+        }
+    }
+    assert!(refused > 50);
+}
+
+#[test]
+fn an_edited_state_under_good_checksums_is_an_error_and_no_panic() {
+    let mut chain = short_session();
+    chain.run(65.0);
+    let mut tape = tape(&chain);
+    let header = tape.take();
+    let mut segment = (*chain.conductor.streamer.since(0)[0]).clone();
+    segment.notes.truncate(20);
+    let json = serde_json::to_string(&segment.snapshot).unwrap();
+    assert!(json.contains(r#""step":0"#));
+    segment.snapshot = serde_json::from_str(&json.replace(r#""step":0"#, r#""step":9"#)).unwrap();
+    tape.add_segment(&segment);
+    let file = file_of(&[header, tape.take()].concat()).unwrap();
+    let error = replay(&file, &chain.conductor.catalog).unwrap_err().to_string();
+    assert!(error.contains("damaged at entry") && error.contains("cannot run"), "{error}");
+}
+
+#[test]
+fn foreign_and_later_files_are_told_apart() {
+    let mcap = |topic: &str, data: &[u8]| {
+        let mut writer = mcap::Writer::new(Cursor::new(Vec::new())).unwrap();
+        let channel_id = writer.add_channel(0, topic, "json", &Default::default()).unwrap();
+        let header =
+            mcap::records::MessageHeader { channel_id, sequence: 0, log_time: 0, publish_time: 0 };
+        writer.write_to_known_channel(&header, data).unwrap();
+        writer.finish().unwrap();
+        writer.into_inner().into_inner()
+    };
+    for (file, words) in [
+        (b"GIF89a".to_vec(), "not an MCAP file"),
+        (mcap("/camera", b"{}"), "none of Bunraku's channels"),
+        (
+            mcap("/bunraku/header", br#"{"version":2,"program":"9.0"}"#),
+            "format 2, from Bunraku 9.0",
+        ),
+    ] {
+        let error = replay(&file, &Arc::default()).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+fn a_recorder_that_falls_behind_has_a_gap_and_goes_on() {
+    let mut chain = short_session();
+    let mut tape = tape(&chain);
+    let mut bytes = Vec::new();
+    for seconds in [0.1, 4.0, 30.0, 80.0, 0.1] {
+        chain.run(seconds);
+        bytes.extend(fetch(&chain, &mut tape));
+    }
+    let (verdict, _) = replay(&file_of(&bytes).unwrap(), &chain.conductor.catalog).unwrap();
+    assert_eq!((verdict.gaps, verdict.matched), (1, verdict.frames));
+    assert!((3_000..3_400).contains(&verdict.frames), "{verdict:?}");
+}
+
+#[test]
+fn floods_and_huge_clips_shorten_what_is_kept_and_it_still_replays() {
+    let mut chain = short_session();
+    let gaze = chain.start(Action::Gaze(Gaze { pitch: 0.0, yaw: 0.0 }), Baggage::default());
+    for _ in 0..300_000 {
+        chain.conductor.handle(Input::Control(gaze, Control::Renew)).unwrap();
+    }
+    let notes: usize = chain.conductor.streamer.since(0).iter().map(|it| it.notes.len()).sum();
+    assert!(notes * size_of::<Frame>() < MAX_BYTES && notes > 10_000, "{notes}");
+
+    let mut clips = Vec::new();
+    for _ in 0..30 {
+        let events = (0..20_000).map(|index| event(1_000 + index, "e")).collect();
+        let action = play(Tracks { events, ..Tracks::default() }, Loops::Times(1));
+        let Action::Play(play) = &action else { unreachable!() };
+        clips.extend(play.candidates(&Catalog::default()).map(Arc::downgrade));
+        chain.start(action, Baggage::default());
+        chain.run(0.1);
+    }
+    assert!(clips.iter().filter(|clip| clip.strong_count() > 0).count() < 8);
+    let (verdict, _) = replay(&save(&chain), &chain.conductor.catalog).unwrap();
+    assert!(verdict.frames > 0 && verdict.matched == verdict.frames, "{verdict:?}");
+}

@@ -1,0 +1,62 @@
+//! Hashes of what a catalog holds, whichever files it came from.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use bunraku_core::Catalog;
+
+use super::tape::hash;
+
+/// By kind and name, as in `clip greet_01`.
+pub(crate) type Hashes = BTreeMap<String, String>;
+
+/// One asset that is not as it was when a recording was made. It is named as in `clip greet_01`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Difference {
+    /// Its content is different.
+    Changed(String),
+    /// It was there then, and is not now.
+    Missing(String),
+    /// It is there now, and was not then.
+    Added(String),
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Changed(name) => write!(f, "{name} has changed"),
+            Self::Missing(name) => write!(f, "{name} is missing"),
+            Self::Added(name) => write!(f, "{name} is new"),
+        }
+    }
+}
+
+pub(crate) fn hashes(catalog: &Catalog) -> Hashes {
+    let Catalog { clips, groups, triggers, sprites, light_patterns, light_triggers } = catalog;
+    let mut all = Hashes::new();
+    let mut add = |kind: &str, name: &str, hash: u64| {
+        all.insert(format!("{kind} {name}"), format!("{hash:016x}"));
+    };
+    clips.iter().for_each(|(name, it)| add("clip", name, hash(it)));
+    triggers.iter().for_each(|(name, it)| add("trigger", name, hash(it)));
+    sprites.iter().for_each(|(name, it)| add("sprite", name, hash(it)));
+    light_patterns.iter().for_each(|(name, it)| add("light pattern", name, hash(it)));
+    light_triggers.iter().for_each(|(name, it)| add("light trigger", name, hash(it)));
+    for (name, group) in groups {
+        let entries = group.entries.iter();
+        let entries = entries.map(|e| (&e.name, e.weight, e.mood, e.cooldown, e.head_window));
+        add("group", name, hash(&entries.collect::<Vec<_>>()));
+    }
+    all
+}
+
+/// Those that changed come first, and those that are new last.
+pub(super) fn differences(then: &Hashes, now: &Hashes) -> Vec<Difference> {
+    let changed = then.iter().filter(|(name, hash)| now.get(*name).is_some_and(|new| new != *hash));
+    let missing = then.keys().filter(|name| !now.contains_key(*name));
+    let added = now.keys().filter(|name| !then.contains_key(*name));
+    (changed.map(|(name, _)| Difference::Changed(name.clone())))
+        .chain(missing.cloned().map(Difference::Missing))
+        .chain(added.cloned().map(Difference::Added))
+        .collect()
+}

@@ -1,0 +1,176 @@
+//! The streamer, wrapped so that nothing changes it without being noted.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::Instant;
+
+use bunraku_audio::Reading;
+use bunraku_core::{
+    Catalog, Frame, Input, InputError, Report, RequestId, Rig, Samples, Settings, Snapshot,
+    SoundCue, Streamer,
+};
+
+use super::weight;
+
+/// At least this much is kept, unless it weighs more than [`MAX_BYTES`].
+pub(crate) const KEPT: Samples = Samples::from_millis(60_000);
+/// Beyond this, the oldest segments go early.
+pub(crate) const MAX_BYTES: usize = 32 << 20;
+
+/// A segment ends at the first of these. They bound what is copied or freed between two frames.
+const SEGMENT_TIME: Samples = Samples::from_millis(5_000);
+const SEGMENT_NOTES: usize = 2_048;
+const SEGMENT_BYTES: usize = MAX_BYTES / 8;
+
+/// A driver's report is dated no further back than this, whatever it claims.
+const OLDEST_REPORT: Samples = Samples::from_millis(2_000);
+
+/// Something that happened to the streamer, and when it takes effect.
+pub(crate) struct Note {
+    pub at: Instant,
+    pub event: Event,
+}
+
+pub(crate) enum Event {
+    Input(Input),
+    Skip(u64),
+    Step(Frame),
+}
+
+/// A snapshot, and what followed it.
+#[derive(Clone)]
+pub(crate) struct Segment {
+    pub snapshot: Arc<Snapshot>,
+    pub rig: Rig,
+    pub start: Samples,
+    pub at: Instant,
+    /// How many notes were made before its first.
+    pub first: u64,
+    pub notes: Vec<Arc<Note>>,
+    bytes: usize,
+}
+
+impl Segment {
+    fn new(streamer: &Streamer, clock: &Reading, first: u64) -> Self {
+        Self {
+            snapshot: Arc::new(streamer.snapshot().clone()),
+            rig: streamer.rig().clone(),
+            start: streamer.now(),
+            at: clock.instant_of(streamer.now()),
+            first,
+            notes: Vec::new(),
+            bytes: weight::of_snapshot(streamer),
+        }
+    }
+
+    /// How many notes had been made at its end.
+    pub fn end(&self) -> u64 {
+        self.first + self.notes.len() as u64
+    }
+}
+
+/// A streamer with its recent past. It lends the streamer out only to be looked at.
+pub(crate) struct Recorded {
+    streamer: Streamer,
+    pub seed: u64,
+    /// The latest reading, which dates the notes.
+    clock: Reading,
+    closed: VecDeque<Arc<Segment>>,
+    open: Segment,
+    /// The weights of requests that snapshots share with the streamer. Each is charged to the last
+    /// segment that holds it, since dropping earlier ones would not free it.
+    shared: BTreeMap<RequestId, usize>,
+}
+
+impl Deref for Recorded {
+    type Target = Streamer;
+
+    fn deref(&self) -> &Streamer {
+        &self.streamer
+    }
+}
+
+impl Recorded {
+    pub fn new(settings: Settings, catalog: Arc<Catalog>, clock: Reading) -> Self {
+        let (seed, streamer) = (settings.seed, Streamer::new(settings, catalog));
+        let open = Segment::new(&streamer, &clock, 0);
+        Self { streamer, seed, clock, closed: VecDeque::new(), open, shared: BTreeMap::new() }
+    }
+
+    pub fn handle(&mut self, input: Input) -> Result<(), InputError> {
+        self.make_room();
+        let (now, bytes) = (self.now(), weight::of_input(&input));
+        let at = match &input {
+            Input::RobotState(state) => state.at.clamp(now - OLDEST_REPORT, now),
+            _ => now,
+        };
+        if let Input::Start(request) = &input {
+            self.shared.insert(request.id, bytes);
+        }
+        self.note(at, Event::Input(input.clone()), bytes);
+        self.streamer.handle(input)
+    }
+
+    pub fn skip(&mut self, frames: u64) {
+        self.make_room();
+        self.note(self.now(), Event::Skip(frames), weight::NOTE);
+        self.streamer.skip(frames);
+    }
+
+    pub fn step(&mut self, clock: &Reading) -> &Frame {
+        self.clock = *clock;
+        self.make_room();
+        let frame = self.streamer.step();
+        let note = Note { at: clock.instant_of(frame.start), event: Event::Step(frame.clone()) };
+        self.open.notes.push(Arc::new(note));
+        self.open.bytes += weight::of_frame(frame);
+        frame
+    }
+
+    pub fn reports(&mut self) -> impl Iterator<Item = Report> + '_ {
+        self.streamer.reports()
+    }
+
+    pub fn sounds(&mut self) -> impl Iterator<Item = SoundCue> + '_ {
+        self.streamer.sounds()
+    }
+
+    /// The segments that hold what is still kept from this note on, oldest first; never none.
+    pub fn since(&self, note: u64) -> Vec<Arc<Segment>> {
+        let closed = self.closed.iter().filter(|segment| segment.end() > note).cloned();
+        closed.chain([Arc::new(self.open.clone())]).collect()
+    }
+
+    fn note(&mut self, at: Samples, event: Event, bytes: usize) {
+        self.open.notes.push(Arc::new(Note { at: self.clock.instant_of(at), event }));
+        self.open.bytes += bytes;
+    }
+
+    fn make_room(&mut self) {
+        let (open, now) = (&self.open, self.now());
+        let is_full = now - open.start >= SEGMENT_TIME
+            || open.notes.len() >= SEGMENT_NOTES
+            || open.bytes >= SEGMENT_BYTES;
+        if !is_full || open.notes.is_empty() {
+            return;
+        }
+        let next = Segment::new(&self.streamer, &self.clock, open.end());
+        let mut done = std::mem::replace(&mut self.open, next);
+        let mut ended = std::mem::take(&mut self.shared);
+        let running = self.streamer.activities().map(|activity| activity.request);
+        self.shared = running.filter_map(|id| ended.remove_entry(&id)).collect();
+        done.bytes += ended.values().sum::<usize>();
+        self.closed.push_back(Arc::new(done));
+
+        let mut bytes: usize = self.closed.iter().map(|segment| segment.bytes).sum();
+        while let Some(oldest) = self.closed.front() {
+            let end = self.closed.get(1).map_or(now, |next| next.start);
+            if now - end < KEPT && bytes + SEGMENT_BYTES <= MAX_BYTES {
+                break;
+            }
+            bytes -= oldest.bytes;
+            self.closed.pop_front();
+        }
+    }
+}

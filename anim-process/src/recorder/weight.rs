@@ -1,0 +1,84 @@
+//! Estimates, in bytes, of the memory that the log keeps alive. They err on the high side.
+
+use bunraku_core::clip::AudioKey;
+use bunraku_core::source::{Action, ClipRef, Control, Lock, Targets};
+use bunraku_core::{Clip, Frame, Input, Name, Request, Streamer};
+
+use super::log::Note;
+
+/// What one allocation costs beyond its content.
+const OVERHEAD: usize = 48;
+/// A name at its longest, for those that are too many to measure one by one.
+const NAME: usize = Clip::MAX_NAME + OVERHEAD;
+/// A note with nothing outside it.
+pub(super) const NOTE: usize = size_of::<Note>() + 4 * OVERHEAD;
+
+pub(super) fn of_snapshot(streamer: &Streamer) -> usize {
+    (16 << 10) + streamer.activities().count() * (8 << 10)
+}
+
+pub(super) fn of_frame(frame: &Frame) -> usize {
+    NOTE + size_of_val(&*frame.joints)
+        + size_of_val(&*frame.lights)
+        + size_of_val(&*frame.scene.sprites)
+        + of_names(&frame.events)
+}
+
+pub(super) fn of_input(input: &Input) -> usize {
+    NOTE + match input {
+        Input::Start(request) => of_request(request),
+        Input::Control(_, Control::Targets(targets)) => of_targets(targets),
+        Input::Control(_, Control::Utter(more)) => {
+            size_of_val(&*more.loudness) + of_names(more.markers.iter().map(|(_, name)| name))
+        }
+        Input::StopAll { by } => by.len(),
+        Input::DriverFound(rig) => size_of_val(&*rig.joints) + (rig.joints.len() + 1) * NAME,
+        Input::RobotState(state) => size_of_val(&*state.joints),
+        _ => 0,
+    }
+}
+
+fn of_names<'a>(names: impl IntoIterator<Item = &'a Name>) -> usize {
+    names.into_iter().map(|name| name.len() + OVERHEAD).sum()
+}
+
+fn of_targets(targets: &Targets) -> usize {
+    size_of::<Targets>() + NAME + of_names(targets.joints.keys())
+}
+
+fn of_request(request: &Request) -> usize {
+    let action = match &request.action {
+        Action::Play(play) => {
+            let clips = play.steps.iter().map(|step| match &step.clip {
+                ClipRef::Given(clip) => of_clip(clip),
+                ClipRef::Named(..) => NAME,
+            });
+            size_of_val(&*play.steps) + clips.sum::<usize>() + play.box_sprites.len() * 2 * NAME
+        }
+        Action::Hold(targets) => of_targets(targets),
+        Action::Lock(Lock::Tracks(tracks)) => of_names(tracks),
+        _ => NAME,
+    };
+    let options = &request.options;
+    size_of::<Request>() + NAME + of_names(options.only.iter().chain(&options.mute)) + action
+}
+
+fn of_clip(clip: &Clip) -> usize {
+    let tracks = clip.tracks();
+    let joints = tracks.joints.iter().map(|track| NAME + size_of_val(&*track.keys));
+    let sprites = (tracks.sprites.iter())
+        .map(|track| size_of_val(&*track.keys) + (track.keys.len() + 1) * NAME);
+    let draws = |key: &AudioKey| {
+        key.draws.iter().map(|draw| size_of_val(&**draw) + OVERHEAD).sum::<usize>()
+            + size_of::<AudioKey>()
+            + OVERHEAD
+    };
+    size_of::<Clip>()
+        + NAME
+        + joints.chain(sprites).chain(tracks.audio.iter().map(draws)).sum::<usize>()
+        + size_of_val(&*tracks.body)
+        + size_of_val(&*tracks.record_heading)
+        + size_of_val(&*tracks.face)
+        + size_of_val(&*tracks.lights)
+        + tracks.events.len() * NAME
+}

@@ -1,0 +1,106 @@
+//! Recorders. Each fetches from the log at its own pace, so nothing waits or piles up for a slow one.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use bunraku_proto::v1;
+use tokio::sync::broadcast::error::TryRecvError;
+use tokio::sync::{broadcast, mpsc};
+use tokio::time::Instant;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::Status;
+
+use super::{Service, Stores, aside};
+use crate::recorder::tape::{Spoken, Tape};
+use crate::thread::Remote;
+use crate::wire;
+
+/// The most Record calls at once. Each may hold a copy of the log.
+pub(super) const MAX_RECORDERS: usize = 4;
+const MAX_SECONDS: f64 = 1e6;
+const FETCH_EVERY: Duration = Duration::from_millis(100);
+/// The most tape in one message.
+const PIECE: usize = 256 << 10;
+
+pub(super) type Replies = ReceiverStream<Result<v1::RecordReply, Status>>;
+
+impl Service {
+    pub(super) fn start_record(&self, wish: v1::RecordRequest) -> Result<Replies, Status> {
+        let v1::RecordRequest { seconds, follow, speech } = wish;
+        if !(0.0..=MAX_SECONDS).contains(&seconds) {
+            let cause = format!("`seconds` must be 0 to {MAX_SECONDS}, not {seconds}");
+            return Err(wire::invalid(cause));
+        }
+        let place = self.recorders.clone().try_acquire_owned().map_err(|_| {
+            Status::resource_exhausted(format!("{MAX_RECORDERS} clients are recording already"))
+        })?;
+        let (sender, replies) = mpsc::channel(2);
+        let recorder = Recorder {
+            remote: self.remote.clone(),
+            stores: self.stores.clone(),
+            speech: speech.then(|| self.feeds.speech.subscribe()),
+            until: (!follow).then(|| Instant::now() + Duration::from_secs_f64(seconds)),
+        };
+        tokio::spawn(async move {
+            let _place = place;
+            tokio::select! {
+                () = sender.closed() => {}
+                result = recorder.run(&sender) => if let Err(status) = result {
+                    let _ = sender.send(Err(status)).await;
+                },
+            }
+        });
+        Ok(ReceiverStream::new(replies))
+    }
+}
+
+struct Recorder {
+    remote: Remote,
+    stores: Arc<Stores>,
+    speech: Option<broadcast::Receiver<Spoken>>,
+    until: Option<Instant>,
+}
+
+impl Recorder {
+    async fn run(
+        mut self,
+        sender: &mpsc::Sender<Result<v1::RecordReply, Status>>,
+    ) -> Result<(), Status> {
+        let seed = self.remote.ask(|conductor| conductor.streamer.seed).await?;
+        let (stores, now) = (self.stores.clone(), (Instant::now().into_std(), SystemTime::now()));
+        let mut tape = aside(move || Ok(Tape::new(seed, stores.library.catalog(), now))).await?;
+        loop {
+            let is_last = self.until.is_some_and(|until| until <= Instant::now());
+            let next = tape.next_note();
+            let segments = self.remote.ask(move |conductor| conductor.streamer.since(next)).await?;
+            let count = segments.len();
+            for (index, segment) in segments.into_iter().enumerate() {
+                let spoken = if index + 1 == count { self.spoken() } else { Vec::new() };
+                tape = aside(move || {
+                    tape.add_segment(&segment);
+                    spoken.into_iter().for_each(|spoken| tape.add_speech(spoken));
+                    Ok(tape)
+                })
+                .await?;
+                for piece in tape.take().chunks(PIECE) {
+                    let sent = sender.send(Ok(v1::RecordReply { tape: piece.into() })).await;
+                    sent.map_err(|_| Status::cancelled("the recorder has gone"))?;
+                }
+            }
+            if is_last {
+                return Ok(());
+            }
+            tokio::time::sleep(FETCH_EVERY).await;
+        }
+    }
+
+    /// The speech since the last call, with the number of stretches lost wherever some were.
+    fn spoken(&mut self) -> Vec<Result<Spoken, u64>> {
+        let next = || match self.speech.as_mut()?.try_recv() {
+            Ok(spoken) => Some(Ok(spoken)),
+            Err(TryRecvError::Lagged(count)) => Some(Err(count)),
+            Err(_) => None,
+        };
+        std::iter::from_fn(next).collect()
+    }
+}

@@ -1,0 +1,166 @@
+//! `bunraku record` and `bunraku replay`.
+
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use bunraku_anim::recorder::{Replay, Summary, Verdict, Writer};
+use bunraku_core::Samples;
+use bunraku_engine::Record;
+use bunraku_formats::Library;
+use bunraku_robot::TraceLine;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use serde_json::json;
+
+use crate::assets::Assets;
+use crate::client::options::Common;
+use crate::{parse, print, shutdown};
+
+/// How many differing assets are named.
+const MAX_NAMED: usize = 20;
+
+#[derive(clap::Args)]
+pub struct RecordArgs {
+    /// The MCAP file to write
+    #[arg(long, short, value_name = "FILE")]
+    out: PathBuf,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    common: Common,
+    /// After the last minute, record on for this long
+    #[arg(long, value_name = "N", value_parser = parse::seconds, group = "further")]
+    seconds: Option<Duration>,
+    /// After the last minute, record on until Ctrl-C
+    #[arg(long, group = "further")]
+    follow: bool,
+    /// Keep the sound of what is spoken from now on; otherwise only its loudness is kept
+    #[arg(long, requires = "further")]
+    speech: bool,
+}
+
+#[derive(clap::Args)]
+pub struct ReplayArgs {
+    /// A file from `bunraku record`
+    file: PathBuf,
+    #[command(flatten)]
+    assets: Assets,
+    /// Write the replayed frames to this .jsonl trace
+    #[arg(long, short, value_name = "FILE", value_parser = trace_path())]
+    out: Option<PathBuf>,
+}
+
+fn trace_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        let is_trace = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("jsonl"));
+        if is_trace { Ok(path) } else { Err("it must end in .jsonl") }
+    })
+}
+
+fn create(path: &Path, force: bool) -> anyhow::Result<File> {
+    let file = if force { File::create(path) } else { File::create_new(path) };
+    file.map_err(|cause| match cause.kind() {
+        ErrorKind::AlreadyExists => anyhow!("{path:?} exists; --force replaces it"),
+        _ => anyhow!("cannot write {path:?}: {cause}"),
+    })
+}
+
+fn extent(frames: u64) -> String {
+    let seconds = (Samples::FRAME * frames as i64).seconds();
+    format!("{} ({seconds:.1} s)", print::count(frames as usize, "frame"))
+}
+
+pub async fn record(args: RecordArgs) -> anyhow::Result<ExitCode> {
+    let further = if args.follow { Duration::MAX } else { args.seconds.unwrap_or_default() };
+    let client = args.common.connect().await?;
+    let mut recording = client.record(Record { further, speech: args.speech }).await?;
+    let mut interrupted = std::pin::pin!(shutdown::interrupted()?);
+    let failed = || format!("cannot record to {:?}", args.out);
+    let mut writer = Writer::new(create(&args.out, args.force)?).with_context(failed)?;
+    if further > Duration::ZERO {
+        let line = format!("recording to {}", args.out.display());
+        print::unless_closed(args.common.show(&json!({ "recording": true }), [line]))?;
+    }
+    let ending = loop {
+        let tape = tokio::select! {
+            tape = recording.next() => tape,
+            () = &mut interrupted => Ok(None),
+        };
+        let Ok(Some(tape)) = tape else { break tape };
+        let gaps = writer.summary().gaps;
+        writer.write(&tape).with_context(failed)?;
+        if writer.summary().gaps > gaps {
+            tracing::warn!("the recorder fell behind, so the recording has a gap");
+        }
+    };
+    let summary = writer.finish().with_context(failed)?;
+    let inputs = print::count(summary.inputs as usize, "input");
+    let mut line = format!("{}: {}, {inputs}", args.out.display(), extent(summary.frames));
+    if args.speech {
+        line += &format!(", {:.1} s of speech", summary.speech.seconds());
+    }
+    if summary.gaps > 0 {
+        line += &format!(", {}", print::count(summary.gaps as usize, "gap"));
+    }
+    let Summary { frames, inputs, speech, gaps } = summary;
+    let counts =
+        json!({ "frames": frames, "inputs": inputs, "speech": speech.seconds(), "gaps": gaps });
+    print::unless_closed(args.common.show(&counts, [line]))?;
+    ending.context("the recording ended early, and is saved up to there")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn replay(args: &ReplayArgs) -> anyhow::Result<ExitCode> {
+    let say = |line: String| print::unless_closed(print::line(line));
+    let failed = || format!("cannot replay {:?}", args.file);
+    // Opening a pipe would wait for ever.
+    if !args.file.metadata().with_context(failed)?.is_file() {
+        return Err(anyhow!("it is not a file").context(failed()));
+    }
+    let file = File::open(&args.file).with_context(failed)?;
+    let catalog = Library::load(&args.assets.roots()?).catalog().clone();
+    let replay = Replay::open(file, catalog).with_context(failed)?;
+    say(format!("recorded by Bunraku {} with seed {}", replay.program, replay.seed))?;
+    let differing = replay.differences.len();
+    if differing > 0 {
+        say("the assets differ from the recording's; give the same --assets:".into())?;
+        replay.differences.iter().take(MAX_NAMED).try_for_each(|it| say(format!("  {it}")))?;
+        if differing > MAX_NAMED {
+            say(format!("  and {} more", differing - MAX_NAMED))?;
+        }
+    }
+
+    let out = args.out.as_deref().map(|path| create(path, true)).transpose()?;
+    let mut trace: io::Result<_> = Ok(out.map(BufWriter::new));
+    let verdict = replay.run(|rig, frame| {
+        if let Ok(Some(out)) = &mut trace {
+            let line = serde_json::to_writer(&mut *out, &TraceLine::new(rig, frame));
+            if let Err(cause) = line.map_err(io::Error::from).and_then(|()| writeln!(out)) {
+                trace = Err(cause);
+            }
+        }
+    });
+    let Verdict { frames, matched, first_difference, gaps, is_cut_off } =
+        verdict.with_context(failed)?;
+    let written = trace.and_then(|out| out.map_or(Ok(()), |mut out| out.flush()));
+    written.with_context(|| format!("cannot write {:?}", args.out.clone().unwrap_or_default()))?;
+    if is_cut_off {
+        say("the recording was cut off, and is replayed up to the cut".into())?;
+    }
+    if gaps > 0 {
+        say(format!(
+            "it has {} where the recorder fell behind",
+            print::count(gaps as usize, "gap")
+        ))?;
+    }
+    let Some(first) = first_difference else {
+        say(format!("{} matched bit for bit", extent(frames)))?;
+        return Ok(ExitCode::SUCCESS);
+    };
+    say(format!("frame {first} is the first that differs; {matched} of {frames} matched"))?;
+    Ok(ExitCode::FAILURE)
+}
