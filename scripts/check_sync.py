@@ -17,6 +17,7 @@ import os
 import random
 import re
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -108,6 +109,19 @@ class Recording:
                 spans.append([index, index])
             spans[-1][1] = index + 1
         return [(time_of(first), time_of(last)) for first, last in spans]
+
+
+def favour_server(server: str) -> bool:
+    """A sound card is never kept waiting by other programs, so neither should the null sink be."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(server.removeprefix("unix:"))
+        pid = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED)
+    try:
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            os.sched_setscheduler(int(thread), os.SCHED_RR, os.sched_param(6))
+    except PermissionError:
+        return False
+    return True
 
 
 def nearest(times: list[float], wanted: float) -> float | None:
@@ -286,9 +300,12 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=20, help="starts and interruptions")
     parser.add_argument("--clock", choices=("audio", "robot"), help="only this one")
     parser.add_argument("--part", choices=("method", *parts), help="only this one")
+    parser.add_argument("--ordinary-sink", action="store_true", help="with no real-time priority")
     args = parser.parse_args()
-    tally = Tally()
-    with contextlib.closing(Recording(need_null_sink())) as recording:
+    tally, server = Tally(), need_null_sink()
+    is_favoured = not args.ordinary_sink and favour_server(server)
+    print(f"   the sink has {'real-time' if is_favoured else 'ordinary'} priority", flush=True)
+    with contextlib.closing(Recording(server)) as recording:
         if args.part in (None, "method"):
             with tally.part("the method's error"), busy_stage(args.bunraku):
                 check_method(tally, recording)

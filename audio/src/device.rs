@@ -20,6 +20,7 @@ const MAX_FORMATS: usize = 12;
 
 /// Opens the default device and starts it, silent. The stream plays until it is dropped.
 pub(crate) fn open() -> Result<(Stream, Handle), String> {
+    crate::priority::ask_for_device_priority();
     // ALSA writes several lines to standard error at each failure. This diverts them, on this thread
     // alone, to a buffer that the next try replaces.
     #[cfg(target_os = "linux")]
