@@ -17,7 +17,7 @@ use bunraku_audio::{Command, Reading};
 use bunraku_clad::{LinkEvent, Order, Pace, Quality};
 use bunraku_core::{
     Catalog, Channel, Frame, Input, InputError, News, Report, Request, RequestId, Rig, RobotState,
-    Samples, Streamer,
+    Samples, Settings,
 };
 use bunraku_face::PictureId;
 use tokio::sync::{broadcast, mpsc, watch};
@@ -26,6 +26,8 @@ use self::call::Call;
 pub(crate) use self::call::{Baggage, Notice, updates};
 pub(crate) use self::voice::Voice;
 use crate::pictures::{pictures_of, sprites_of};
+use crate::recorder::log::Recorded;
+use crate::recorder::tape::Spoken;
 use crate::sounds::SoundSet;
 
 /// The least time between computing a frame and its being due: enough to reach a driver on this
@@ -64,6 +66,8 @@ pub(crate) struct Feeds {
     pub notices: broadcast::Sender<Notice>,
     pub robot: broadcast::Sender<Arc<(Arc<Rig>, RobotState)>>,
     pub rig: watch::Sender<Arc<Rig>>,
+    /// Holds nothing unless a recorder has asked for it.
+    pub speech: broadcast::Sender<Spoken>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -74,7 +78,7 @@ pub(crate) struct FrameCounts {
 }
 
 pub(crate) struct Conductor {
-    pub streamer: Streamer,
+    pub streamer: Recorded,
     pub counts: FrameCounts,
     /// The driver's back end, or why there is no driver.
     pub driver: Result<String, String>,
@@ -99,13 +103,14 @@ pub(crate) struct Conductor {
 
 impl Conductor {
     pub fn new(
-        mut streamer: Streamer,
+        settings: Settings,
         catalog: Arc<Catalog>,
         own_sounds: SoundSet,
         mut outputs: Box<dyn Outputs>,
     ) -> Self {
         // The clock is running already; the frames that it has passed were never wanted.
         let reading = outputs.read();
+        let mut streamer = Recorded::new(settings, catalog.clone(), reading);
         streamer.skip(
             (reading.heard + reading.lead.max(LINK_LEAD)).ceil_to_frame().whole_frames() as u64
         );
@@ -115,6 +120,7 @@ impl Conductor {
             notices: broadcast::Sender::new(1_024),
             robot: broadcast::Sender::new(32),
             rig: watch::Sender::new(rig.clone()),
+            speech: broadcast::Sender::new(1_024),
         };
         Self {
             streamer,
@@ -298,7 +304,7 @@ impl Conductor {
         if self.reported_at.take_if(|at| *at + DRIVER_SILENCE < self.streamer.now()).is_some() {
             let _ = self.streamer.handle(Input::DriverLost);
         }
-        let frame = self.streamer.step();
+        let frame = self.streamer.step(reading);
         self.outputs.frame(frame, reading.instant_of(frame.start));
         let start = frame.start;
         self.counts.computed += 1;

@@ -3,6 +3,7 @@
 mod journal;
 mod launch;
 mod list;
+mod record;
 mod speak;
 mod steer;
 #[cfg(test)]
@@ -68,6 +69,7 @@ pub(crate) struct Service {
     driver: Box<dyn DriverLine>,
     last_id: AtomicU64,
     watchers: Arc<Semaphore>,
+    recorders: Arc<Semaphore>,
 }
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -81,7 +83,8 @@ impl Service {
     ) -> Self {
         tokio::spawn(journal::keep(feeds.notices.subscribe()));
         let watchers = Arc::new(Semaphore::new(MAX_WATCHERS));
-        Self { stores, remote, feeds, driver, last_id: AtomicU64::new(0), watchers }
+        let recorders = Arc::new(Semaphore::new(record::MAX_RECORDERS));
+        Self { stores, remote, feeds, driver, last_id: AtomicU64::new(0), watchers, recorders }
     }
 
     fn rig(&self) -> Arc<Rig> {
@@ -122,6 +125,7 @@ impl Animation for Service {
     type LayerStream = Updates;
     type LockStream = Updates;
     type SpeakStream = Updates;
+    type RecordStream = record::Replies;
     type WatchStream = Pin<Box<dyn Stream<Item = Result<v1::WatchUpdate, Status>> + Send>>;
 
     async fn play(&self, request: Request<v1::PlayRequest>) -> Reply<Updates> {
@@ -254,6 +258,10 @@ impl Animation for Service {
             |_| Status::resource_exhausted(format!("{MAX_WATCHERS} clients are watching already"));
         let place = self.watchers.clone().try_acquire_owned().map_err(full)?;
         Ok(Response::new(Box::pin(self.start_watch(request.into_inner(), place))))
+    }
+
+    async fn record(&self, request: Request<v1::RecordRequest>) -> Reply<record::Replies> {
+        self.start_record(request.into_inner()).map(Response::new)
     }
 
     async fn why(&self, request: Request<v1::WhyRequest>) -> Reply<v1::Explanation> {

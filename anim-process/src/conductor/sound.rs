@@ -5,6 +5,7 @@ use bunraku_core::source::{Control, Utterance};
 use bunraku_core::{Input, InputError, News, RequestId, Samples, SoundId, SoundOrder};
 
 use super::Conductor;
+use crate::recorder::tape::Spoken;
 
 impl Conductor {
     /// Adds to a speech, and says how much of it is still to be spoken.
@@ -34,6 +35,8 @@ impl Conductor {
                 (SoundOrder::Speak { from, length }, Some(baggage)) => {
                     baggage.voice.as_mut().map(|voice| {
                         let sound = voice.take(at, from, length);
+                        let spoken = Spoken { at: reading.instant_of(at), sound: sound.clone() };
+                        let _ = self.feeds.speech.send(spoken);
                         Command::Start {
                             at,
                             sound,

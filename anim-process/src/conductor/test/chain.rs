@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use bunraku_audio::{Clock, Command, Observation, Reading, Voices};
 use bunraku_clad::LinkEvent;
 use bunraku_core::source::Action;
-use bunraku_core::{Ending, Frame, News, Request, RequestId, Rig, Samples, Settings, Streamer};
+use bunraku_core::{Ending, Frame, News, Request, RequestId, Rig, Samples, Settings};
 use bunraku_face::PictureId;
 use bunraku_formats::{Library, Root};
 use bunraku_robot::{Applied, Driver, Output, Sim, Timing};
@@ -145,12 +145,9 @@ impl Chain {
         let world = Arc::new(Mutex::new(world));
 
         let catalog = library.catalog().clone();
-        let streamer = Streamer::new(
-            Settings { live: true, ..Settings::offline(rig.clone(), 1) },
-            catalog.clone(),
-        );
+        let settings = Settings { live: true, ..Settings::offline(rig.clone(), 1) };
         let mut conductor =
-            Conductor::new(streamer, catalog, Default::default(), Box::new(Wires(world.clone())));
+            Conductor::new(settings, catalog, Default::default(), Box::new(Wires(world.clone())));
         conductor.on_link(LinkEvent::Connected { rig, backend: "sim".into() });
         let store = SoundStore::new(Arc::new(library));
         let (clients, told, applied) = Default::default();
