@@ -162,7 +162,13 @@ def reference_clicks(server: str, count: int) -> list[float]:
 
 def check_method(tally: Tally, recording: Recording) -> None:
     since = recording.run_on(0.5)
-    told = reference_clicks(recording.server, 20)
+    # Starved, libpulse misjudges its latency. Its thread inherits this priority.
+    with contextlib.suppress(PermissionError):
+        os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(5))
+    try:
+        told = reference_clicks(recording.server, 20)
+    finally:
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
     heard = [start for start, _ in recording.sounds(since)]
     if len(heard) != len(told):
         raise Failure(f"{len(heard)} of {len(told)} reference clicks were recorded")
