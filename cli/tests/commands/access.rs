@@ -154,13 +154,16 @@ fn replayed_packets_and_random_bytes_move_nothing() {
 
 #[test]
 fn a_rig_that_was_asked_for_must_be_the_drivers() {
-    let (robot, link) = Process::robot(&["--rig", "cozmo"]);
-    is_refused(&robot, &link, &["--rig", "vector"], "name is \"vector\", the driver's \"cozmo\"");
+    let scratch = Scratch::new();
+    let (_, vector) = bunraku_resources::RIGS.iter().find(|(name, _)| *name == "vector").unwrap();
+    let rig = scratch.write("pet.toml", vector.replace("\"vector\"", "\"pet\""));
+    let (robot, link) = Process::robot(&["--rig", &rig]);
+    is_refused(&robot, &link, &["--rig", "vector"], "name is \"vector\", the driver's \"pet\"");
     assert!(!robot.stderr().contains("holds the robot"));
-    for options in [&["--rig", "cozmo"][..], &[]] {
+    for options in [&["--rig", &rig][..], &[]] {
         let (_anim, address) = Process::anim(&link, options);
         await_driver(&address);
-        assert_eq!(status(&address)["rig"]["name"], "cozmo");
+        assert_eq!(status(&address)["rig"]["name"], "pet");
     }
 }
 
