@@ -156,7 +156,7 @@ fn replayed_packets_and_random_bytes_move_nothing() {
 fn a_rig_that_was_asked_for_must_be_the_drivers() {
     let scratch = Scratch::new();
     let (_, vector) = bunraku_resources::RIGS.iter().find(|(name, _)| *name == "vector").unwrap();
-    let rig = scratch.write("pet.toml", vector.replace("\"vector\"", "\"pet\""));
+    let rig = scratch.write("pet.toml", vector.replace("name = \"vector", "name = \"pet"));
     let (robot, link) = Process::robot(&["--rig", &rig]);
     is_refused(&robot, &link, &["--rig", "vector"], "name is \"vector\", the driver's \"pet\"");
     assert!(!robot.stderr().contains("holds the robot"));
