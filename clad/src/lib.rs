@@ -6,6 +6,8 @@
 
 mod congestion;
 mod datagram;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod listener;
 mod order;
 mod pace;

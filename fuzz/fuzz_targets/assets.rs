@@ -1,0 +1,37 @@
+//! Any bytes as each kind of file that we parse ourselves. Whatever loads must also play.
+
+#![no_main]
+
+use std::sync::LazyLock;
+
+use bunraku_core::source::{Action, Play, Step};
+use bunraku_core::{Request, RequestId, Rig, Settings, Streamer};
+use bunraku_formats::{Library, Root, parse_rig};
+
+static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
+static VECTOR: LazyLock<Rig> = LazyLock::new(|| {
+    let (name, text) = bunraku_resources::RIGS.iter().find(|rig| rig.0 == "vector").unwrap();
+    parse_rig(name, text.as_bytes()).unwrap()
+});
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let _ = parse_rig("rig.toml", bytes);
+    for name in ["asset.json", "asset.bin", "sounds.toml"] {
+        let path = FOLDER.path().join(name);
+        std::fs::write(&path, bytes).unwrap();
+        let catalog = Library::load(&[Root::Path(path)]).catalog().clone();
+        let Some(clip) = catalog.clips.keys().next().map(|name| Step::named(name)) else {
+            continue;
+        };
+        let mut streamer = Streamer::new(Settings::offline(VECTOR.clone(), 0), catalog);
+        let play = Action::Play(Play::new(vec![clip]));
+        streamer.handle(Request::new(RequestId(1), "fuzz", play).into()).unwrap();
+        for _ in 0..30 {
+            let frame = streamer.step();
+            let joints = frame.joints.iter().map(|joint| joint.position);
+            let mut all =
+                joints.chain([frame.drive.left, frame.drive.right]).chain(frame.scene.face.0);
+            assert!(all.all(f32::is_finite));
+        }
+    }
+});
