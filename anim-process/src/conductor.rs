@@ -86,6 +86,8 @@ pub(crate) struct Conductor {
     pub link: Option<(Pace, Quality)>,
     /// Kept here too, so that a driver which starts later is stopped as well.
     pub emergency_stop: bool,
+    /// Likewise: someone may be holding a robot that was left limp.
+    pub motors_off: bool,
     pub feeds: Feeds,
     catalog: Arc<Catalog>,
     rig: Arc<Rig>,
@@ -128,6 +130,7 @@ impl Conductor {
             driver: Err("it has not answered yet".into()),
             link: None,
             emergency_stop: false,
+            motors_off: false,
             feeds,
             catalog,
             rig,
@@ -263,6 +266,9 @@ impl Conductor {
                 return;
             }
             LinkEvent::Connected { rig, backend } => {
+                if self.motors_off {
+                    self.outputs.order(Order::Motors(false));
+                }
                 if self.emergency_stop {
                     self.outputs.order(Order::EmergencyStop);
                 }

@@ -198,6 +198,13 @@ impl Animation for Service {
     }
 
     async fn release(&self, request: Request<v1::ReleaseRequest>) -> Reply<v1::ReleaseReply> {
+        // Whatever was asked for during the stop must not set off when it ends.
+        let by = caller(&request).into();
+        let clear = self.remote.ask(|conductor| match conductor.emergency_stop {
+            true => conductor.handle(Input::StopAll { by }),
+            false => Ok(()),
+        });
+        clear.await?.map_err(wire::input_error)?;
         // The driver goes first: if it cannot be told, the stop stays latched in both.
         self.order(Order::Release).await?;
         self.remote.ask(|conductor| conductor.emergency_stop = false).await?;
@@ -206,7 +213,9 @@ impl Animation for Service {
     }
 
     async fn set_motors(&self, request: Request<v1::MotorsRequest>) -> Reply<v1::MotorsReply> {
-        self.order(Order::Motors(request.into_inner().on)).await?;
+        let on = request.into_inner().on;
+        self.order(Order::Motors(on)).await?;
+        self.remote.ask(move |conductor| conductor.motors_off = !on).await?;
         Ok(Response::new(v1::MotorsReply {}))
     }
 

@@ -37,6 +37,11 @@ impl Common {
         Client::connect_with(self.anim.address.to_string(), self.anim.key.read()?.as_ref()).await
     }
 
+    /// A client that connects at its first call.
+    pub fn unconnected(&self) -> bunraku_engine::Result<Client> {
+        Client::unconnected(&self.anim.address.to_string(), self.anim.key.read()?.as_ref())
+    }
+
     /// Prints the value or the lines, whichever was asked for.
     pub fn show<Lines>(&self, value: &impl Serialize, lines: Lines) -> io::Result<()>
     where

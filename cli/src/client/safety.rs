@@ -1,12 +1,31 @@
 //! `emergency-stop`, `release` and `motors`.
 
+use std::time::Duration;
+
+use anyhow::bail;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::options::Common;
 
+const PERSISTENCE: Duration = Duration::from_secs(10);
+const RETRY: Duration = Duration::from_millis(100);
+
 pub async fn emergency_stop(common: Common) -> anyhow::Result<()> {
-    let confirmed = common.connect().await?.emergency_stop().await?;
+    let robot = common.unconnected()?;
+    let deadline = Instant::now() + PERSISTENCE;
+    // A process that is frozen or restarting may yet answer, and would otherwise drive on.
+    let confirmed = loop {
+        match timeout_at(deadline, robot.emergency_stop()).await {
+            Ok(Ok(confirmed)) => break confirmed,
+            Ok(Err(_)) if Instant::now() + RETRY < deadline => sleep(RETRY).await,
+            Ok(Err(error)) => bail!("the emergency stop is NOT latched: {error}"),
+            Err(_) => {
+                bail!("the emergency stop is NOT latched: the animation process does not answer")
+            }
+        }
+    };
     let line = match confirmed {
         true => "stopped; nothing moves until `bunraku release`",
         false => "latched, but no driver answered; it is stopped when it connects",

@@ -39,7 +39,9 @@ fn an_emergency_stop_outlives_either_process_until_it_is_released() {
     assert!(ask(&anim, "why head").stdout.contains("emergency stop"));
     ask(&anim, "motors on").exits(1).logs(&["release it first"]);
     assert!(!moves(&trace(&log)));
+    ask(&anim, "play dance --forever --detach").exits(0);
     ask(&anim, "release").exits(0);
+    assert_eq!(status(&anim)["activities"], serde_json::json!([]));
     await_robot(&anim, "emergency_stop", false);
     ask(&anim, "play yes --loops 2").exits(0);
     assert!(moves(&trace(&log)));
@@ -86,4 +88,19 @@ fn one_request_id_is_in_the_logs_of_all_three_processes() {
         let mut lines = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
         assert!(lines.any(|line| line["request"] == 2), "{log}");
     }
+}
+
+#[test]
+fn motors_that_were_switched_off_stay_off_when_the_driver_restarts() {
+    let scratch = Scratch::new();
+    let log = scratch.path("driver.jsonl");
+    let (robot, link) = Process::robot(&[]);
+    let (_anim, anim) = Process::anim(&link, &[]);
+    await_robot(&anim, "motors_on", true);
+    ask(&anim, "play dance --forever --detach").exits(0);
+    ask(&anim, "motors off").exits(0);
+    robot.stop(Signal::KILL);
+    let _robot = Process::start(&["robot", "--listen", &link, "--log", &log]).listening();
+    eventually("frames", || (trace(&log).len() > 30).then_some(()));
+    assert!(!moves(&trace(&log)));
 }

@@ -64,8 +64,8 @@ fn bustle(chain: &mut Chain) {
     chain.stall(0.7);
     chain.run(1.0);
     chain.conductor.handle(Input::Cancel(gaze)).unwrap();
-    let start_at =
-        Some(chain.world().epoch + std::time::Duration::from_secs_f64(chain.now() + 1.0));
+    let soon = std::time::Duration::from_secs_f64(chain.now() + 1.0);
+    let start_at = Some(chain.world().epoch + soon);
     chain.start(play(click(330), Loops::Times(3)), Baggage { start_at, ..Baggage::default() });
     chain.run(3.0);
     let rig = chain.conductor.streamer.rig().clone();
