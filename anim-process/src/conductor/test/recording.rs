@@ -9,7 +9,7 @@ use bunraku_core::clip::Tracks;
 use bunraku_core::source::{
     Action, Control, Gaze, Loops, OtherSounds, Play, Speech, Step, Utterance,
 };
-use bunraku_core::{Catalog, Frame, Input, Rig};
+use bunraku_core::{Catalog, Drive, Frame, Input, Rig};
 
 use super::chain::{Chain, pack};
 use super::{click, event, ms, play};
@@ -99,9 +99,15 @@ fn a_busy_session_replays_exactly_from_its_start_and_from_any_later_minute() {
             5 => {}
             _ => assert!((59.0..72.0).contains(&span), "{span} s"),
         }
-        // The driver is a witness that owes nothing to the hashes.
-        let seen = |frame: &&Frame| chain.applied.iter().any(|(_, it)| it.frame == **frame);
-        assert!(frames.iter().rev().take(300).filter(seen).count() > 150);
+        // The driver is a witness that owes nothing to the hashes. It caps a drive's validity.
+        let seen = |frame: &&Frame| {
+            chain.applied.iter().filter(|(_, it)| it.frame.number == frame.number).any(|(_, it)| {
+                let drive = Drive { valid_for: it.frame.drive.valid_for, ..frame.drive };
+                it.frame == Frame { drive, ..(*frame).clone() }
+            })
+        };
+        let witnessed = frames.iter().rev().take(300).filter(seen).count();
+        assert!(witnessed > 150, "{witnessed} in round {round}");
     }
     assert!(chain.conductor.counts.skipped > 200);
 }
