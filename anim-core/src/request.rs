@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::Mood;
 use crate::source::{Action, Control};
-use crate::{Catalog, Channel, Channels, Clip, Name, Rig, RobotState, Samples, SelectError};
+use crate::{Catalog, Channels, Clip, Name, Rig, RobotState, Samples, SelectError};
 
 /// Everything that changes what the streamer does, apart from time and a new catalog.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -149,7 +149,7 @@ impl Options {
 
     /// The tracks that it lets through.
     pub(crate) fn mask(&self, rig: &Rig) -> Channels {
-        let set = |names: &[Name]| names.iter().filter_map(|n| Channel::named(rig, n)).collect();
+        let set = |names: &[Name]| Channels::all_named(rig, names);
         let only = if self.only.is_empty() { Channels::of(rig) } else { set(&self.only) };
         (only & Channels::of(rig)) - set(&self.mute)
     }
@@ -172,7 +172,8 @@ impl Options {
 /// Refuses a misspelt track. `head` and `lift` pass on any rig, so that one script suits them all.
 pub(crate) fn check_tracks(rig: &Rig, names: &[Name]) -> Result<(), RequestError> {
     within("the number of tracks", names.len() as f64, 0.0, 256.0)?;
-    let known = |name: &str| matches!(name, "head" | "lift") || Channel::named(rig, name).is_some();
+    let known =
+        |name: &str| matches!(name, "head" | "lift") || !Channels::named(rig, name).is_empty();
     names.iter().find(|name| !known(name)).map_or(Ok(()), |name| Err(unknown_track(rig, name)))
 }
 

@@ -21,6 +21,8 @@ pub struct Rig {
     pub speaker: bool,
     /// How slow each of its outputs is.
     pub latency: Latency,
+    /// How the standard channels reach its joints, where those have other names or ranges.
+    pub map: Vec<crate::Mapping>,
 }
 
 /// How long each output takes to show what it is given. Each is fed that much early, so that all
@@ -159,6 +161,12 @@ impl Rig {
         let sides = 8..=Self::MAX_SCREEN_SIDE;
         if self.screen.is_some_and(|s| !sides.contains(&s.width) || !sides.contains(&s.height)) {
             return fail("screen", format!("each side must be 8 to {} pixels", sides.end()));
+        }
+        if self.map.len() > Self::MAX_JOINTS {
+            return fail("map", format!("there are more than {} entries", Self::MAX_JOINTS));
+        }
+        if let Some((mapping, cause)) = self.map.iter().find_map(|it| Some((it, it.fault(self)?))) {
+            return fail(&format!("the map of {:?}", mapping.channel), cause.into());
         }
         let Latency { motors, screen, lights, speaker } = self.latency;
         if [motors, screen, lights, speaker]

@@ -293,7 +293,9 @@ impl Streamer {
     pub fn why(&self, track: &str, at: Samples) -> Result<Explanation, WhyError> {
         let rig = &self.state.rig;
         let unknown = || WhyError::Track(crate::request::unknown_track(rig, track));
-        self.history.explain(rig, Channel::named(rig, track).ok_or_else(unknown)?, at)
+        // A standard channel is explained by the first joint that it moves.
+        let mapped = rig.routes(track).next().map(|route| Channel::joint(route.joint));
+        self.history.explain(rig, Channel::named(rig, track).or(mapped).ok_or_else(unknown)?, at)
     }
 
     fn cue(&mut self, order: SoundOrder) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use bunraku_core::Rig;
-use bunraku_formats::{Root, parse_rig, read_rig};
+use bunraku_formats::{Root, parse_wired_rig, read_wired_rig};
 use bunraku_resources::{PACK, RIGS};
 
 /// The rig of a command that has no back end to take one from.
@@ -32,13 +32,17 @@ impl Assets {
 
 /// A built-in rig by its name, or else a rig file.
 pub fn rig(name_or_file: &Path) -> anyhow::Result<Rig> {
+    Ok(wired_rig(name_or_file)?.0)
+}
+
+pub fn wired_rig(name_or_file: &Path) -> anyhow::Result<(Rig, bunraku_core::wiring::Wiring)> {
     if let Some((name, text)) = RIGS.iter().find(|(name, _)| name_or_file.as_os_str() == *name) {
-        return Ok(parse_rig(name, text.as_bytes())?);
+        return Ok(parse_wired_rig(name, text.as_bytes())?);
     }
     if !name_or_file.exists() {
         bail!("{name_or_file:?} is neither a rig file nor a built-in rig ({})", rig_names());
     }
-    Ok(read_rig(name_or_file)?)
+    Ok(read_wired_rig(name_or_file)?)
 }
 
 /// Help text for a `--rig` option.

@@ -91,10 +91,10 @@ pub async fn robot(args: RobotArgs, orphaned: impl Future) -> anyhow::Result<Exi
     let interrupted = shutdown::interrupted()?;
     let RobotArgs { backend, listen, device, rig, log, key } = args;
     let key = key.read()?;
-    let rig = assets::rig(&rig.unwrap_or_else(|| backend.default_rig.into()))?;
+    let (rig, wiring) = assets::wired_rig(&rig.unwrap_or_else(|| backend.default_rig.into()))?;
     let backend = backend.name.into();
     let robot = Robot::start_with(
-        bunraku_robot::Config { backend, listen, device, rig, log },
+        bunraku_robot::Config { backend, listen, device, rig, wiring, log },
         key.as_ref(),
     )?;
     serve(robot.address(), interrupted, orphaned).await;

@@ -40,6 +40,6 @@ mod vector;
 pub use check::{CheckedClip, Report, check};
 pub use library::{ClipRecord, Library};
 pub use problem::{Problem, Severity};
-pub use rig::{parse_rig, read_rig};
+pub use rig::{parse_rig, parse_wired_rig, read_rig, read_wired_rig};
 pub use root::Root;
 pub use sounds::Cue;

@@ -1,7 +1,11 @@
 //! Rig files: a robot described in TOML, in degrees and millimetres.
 
+mod map;
+mod wiring;
+
 use std::path::Path;
 
+use bunraku_core::wiring::Wiring;
 use bunraku_core::{DriveBase, Joint, JointUnit, Latency, Rig, Samples, Screen, ScreenStyle};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -15,13 +19,23 @@ use crate::units::{metres, radians};
 
 /// Reads and validates the rig in `bytes`. `file_label` names it in an error.
 pub fn parse_rig(file_label: &str, bytes: &[u8]) -> Result<Rig, Problem> {
+    parse_wired_rig(file_label, bytes).map(|(rig, _)| rig)
+}
+
+/// The same, with what a driver needs to know of the hardware.
+pub fn parse_wired_rig(file_label: &str, bytes: &[u8]) -> Result<(Rig, Wiring), Problem> {
     Toml::new(bytes).and_then(|toml| read(&toml)).map_err(|cause| Problem::error(file_label, cause))
 }
 
 /// Reads and validates a rig file.
 pub fn read_rig(path: &Path) -> Result<Rig, Problem> {
+    read_wired_rig(path).map(|(rig, _)| rig)
+}
+
+/// The same, with what a driver needs to know of the hardware.
+pub fn read_wired_rig(path: &Path) -> Result<(Rig, Wiring), Problem> {
     let file = File::on_disk(path.into());
-    parse_rig(&file.to_string(), &file.read()?)
+    parse_wired_rig(&file.to_string(), &file.read()?)
 }
 
 /// Keys by which a TOML file is known to be a rig.
@@ -42,6 +56,14 @@ struct RigFile {
     drive: Option<Spanned<DriveTable>>,
     screen: Option<Spanned<ScreenTable>>,
     latency: Option<Spanned<LatencyTable>>,
+    #[serde(default)]
+    map: Vec<Spanned<map::MapTable>>,
+    bus: Option<Spanned<wiring::BusTable>>,
+    #[serde(default)]
+    servo: Vec<Spanned<wiring::ServoTable>>,
+    wheels: Option<Spanned<wiring::WheelsTable>>,
+    framebuffer: Option<Spanned<wiring::FramebufferTable>>,
+    ddp: Option<Spanned<wiring::DdpTable>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -85,17 +107,18 @@ struct ScreenTable {
     style: Option<String>,
 }
 
-pub(crate) fn read(toml: &Toml) -> Result<Rig, String> {
+pub(crate) fn read(toml: &Toml) -> Result<(Rig, Wiring), String> {
     let file: RigFile = toml.parse()?;
     text::name(file.name.as_ref()).map_err(|cause| toml.at(file.name.span(), &cause))?;
     let mut rig = Rig {
-        name: file.name.into_inner(),
+        name: file.name.as_ref().clone(),
         joints: Vec::new(),
         drive: None,
         screen: None,
         lights: file.lights,
         speaker: file.speaker,
         latency: Latency::default(),
+        map: Vec::new(),
     };
     rig.validate().map_err(|error| error.to_string())?;
     // The rig is validated as each table is added, so that a fault has that table's line.
@@ -133,7 +156,13 @@ pub(crate) fn read(toml: &Toml) -> Result<Rig, String> {
         rig.latency = Latency { motors, screen, lights, speaker };
         validate(&rig, table.span())?;
     }
-    Ok(rig)
+    for table in &file.map {
+        let mapping = table.as_ref().mapping(&rig);
+        rig.map.push(mapping.map_err(|cause| toml.at(table.span(), &format!("map: {cause}")))?);
+        validate(&rig, table.span())?;
+    }
+    let wiring = wiring::read(toml, &file, &rig)?;
+    Ok((rig, wiring))
 }
 
 impl JointTable {

@@ -5,6 +5,7 @@ pub(crate) mod sim;
 use std::time::Duration;
 
 use bunraku_clad::Stimulus;
+use bunraku_core::wiring::Wiring;
 use bunraku_core::{JointTarget, Rgb, Rig, RobotState};
 use bunraku_face::Image;
 
@@ -37,6 +38,8 @@ pub trait Backend: Send {
     fn show(&mut self, image: &Image);
 
     /// The robot as it is now. The driver fills in the time, the epoch and the emergency stop.
+    /// While the hardware is absent, say that the motors are off: when they come on again, motion
+    /// starts from the pose that is then measured.
     fn measure(&mut self, now: Duration) -> RobotState;
 
     /// Pretends to sense something, and says whether it can. Only a simulator does.
@@ -57,8 +60,15 @@ pub struct BackendInfo {
     pub(crate) open: Open,
 }
 
-/// Makes a back end for a rig and the user's `--device`.
-type Open = fn(&Rig, Option<&str>) -> Result<Box<dyn Backend>, Error>;
+/// What a back end is opened with.
+pub(crate) struct Setup<'a> {
+    pub rig: &'a Rig,
+    pub wiring: &'a Wiring,
+    /// The user's `--device`. There is never a default.
+    pub device: Option<&'a str>,
+}
+
+type Open = fn(&Setup) -> Result<Box<dyn Backend>, Error>;
 
 /// Every back end.
 pub const BACKENDS: &[BackendInfo] = &[BackendInfo {

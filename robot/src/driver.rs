@@ -40,7 +40,7 @@ const DROPS_TO_WARN: u64 = 30;
 /// # use bunraku_robot::{Driver, Sim, Timing};
 /// # let rig = Rig {
 /// #     name: "lamp".into(), joints: vec![], drive: None, screen: None, lights: 1, speaker: false,
-/// #     latency: Default::default(),
+/// #     latency: Default::default(), map: vec![],
 /// # };
 /// let ms = Duration::from_millis;
 /// let mut driver = Driver::new(rig.clone(), Box::new(Sim::new(&rig)));
@@ -270,8 +270,9 @@ impl<B: Backend + ?Sized> Driver<B> {
     fn measure(&mut self, now: Duration) -> RobotState {
         let anchor = self.sender.as_ref().and_then(|sender| sender.anchor);
         let at = anchor.map(|(start, applied)| start + now.saturating_sub(applied).into());
-        let (Motion { motors_on, emergency_stop, epoch, .. }, measured) =
-            (&self.motion, self.backend.measure(now));
+        let measured = self.backend.measure(now);
+        self.motion.note_hardware(measured.motors_on);
+        let Motion { motors_on, emergency_stop, epoch, .. } = &self.motion;
         let motors_on = *motors_on && measured.motors_on;
         RobotState {
             at: at.unwrap_or_default(),

@@ -34,6 +34,8 @@ pub struct Config {
     pub device: Option<String>,
     /// The robot.
     pub rig: Rig,
+    /// How its parts are connected.
+    pub wiring: bunraku_core::wiring::Wiring,
     /// A file to replace with a trace of what is applied.
     pub log: Option<PathBuf>,
 }
@@ -70,7 +72,7 @@ impl Robot {
 
     /// The same, but with a key only for senders that have it. Beyond loopback there must be one.
     pub fn start_with(config: Config, key: Option<&Key>) -> Result<Self, Error> {
-        let Config { backend, listen, device, rig, log } = config;
+        let Config { backend, listen, device, rig, wiring, log } = config;
         let info = BACKENDS.iter().find(|info| info.name == backend);
         let info = info.ok_or(Error::UnknownBackend(backend))?;
         rig.validate().map_err(|cause| Error::Rig { name: rig.name.clone(), cause })?;
@@ -80,7 +82,11 @@ impl Robot {
         let (inbox, arrivals) = mpsc::sync_channel(INBOX);
         let listener = Listener::bind_with(listen, key, &rig, info.name, inbox.clone())?;
         let (journal, written) = Journal::start(rig.clone(), log)?;
-        let backend = (info.open)(&rig, device.as_deref())?;
+        let backend = (info.open)(&crate::backend::Setup {
+            rig: &rig,
+            wiring: &wiring,
+            device: device.as_deref(),
+        })?;
         let address = listener.address();
         tracing::info!(backend = info.name, rig = ?rig.name, "the robot driver listens on {address}");
 

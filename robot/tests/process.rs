@@ -18,7 +18,14 @@ const PATIENCE: u64 = 600;
 
 fn config(log: Option<PathBuf>) -> Config {
     let listen = "127.0.0.1:0".parse().unwrap();
-    Config { backend: "sim".into(), listen, device: None, rig: vector(), log }
+    Config {
+        backend: "sim".into(),
+        listen,
+        device: None,
+        rig: vector(),
+        wiring: <_>::default(),
+        log,
+    }
 }
 
 #[derive(Default)]

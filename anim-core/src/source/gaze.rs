@@ -20,7 +20,8 @@ use crate::{Channel, Name, News, RequestError, Rig};
 pub struct Gaze {
     /// Up from level. The joint `head` follows it.
     pub pitch: f32,
-    /// To the robot's left. The joint `head_yaw` follows it; without one, the eyes alone do.
+    /// To the robot's left. The channel `gaze`, or the joint `head_yaw`, follows it;
+    /// without either, the eyes alone do.
     pub yaw: f32,
 }
 
@@ -31,8 +32,8 @@ impl Gaze {
     }
 }
 
-/// The joints for pitch and yaw.
-const JOINTS: [&str; 2] = ["head", "head_yaw"];
+/// The standard channels for pitch and yaw. The state is kept in their units, not the joints'.
+const CHANNELS: [&str; 2] = ["head", "gaze"];
 const HEAD_STIFFNESS: f32 = 9.0;
 const EYE_STIFFNESS: f32 = 45.0;
 /// The eyes reach the screen's edge when they look 35° away from the head.
@@ -71,11 +72,11 @@ impl Perform for Gazer {
 
     fn begin(&mut self, stage: &mut Stage) {
         stage.report(stage.now, News::Started { name: self.name(), step: 0, pass: 0 });
-        for (axis, name) in self.axes.iter_mut().zip(JOINTS) {
-            let Some(joint) = stage.rig.joint_index(name) else { continue };
-            let base = stage.mixer.base.joints[joint];
+        for (axis, name) in self.axes.iter_mut().zip(CHANNELS) {
+            let Some(route) = stage.rig.routes(name).next() else { continue };
+            let base = route.value(stage.mixer.base.joints[route.joint]);
             axis.level = Point::still(base);
-            axis.turn = Point::still(stage.mixer.output(joint) - base);
+            axis.turn = Point::still(route.value(stage.mixer.output(route.joint)) - base);
         }
     }
 
@@ -84,30 +85,23 @@ impl Perform for Gazer {
         for (index, target) in [self.target.pitch, self.target.yaw].into_iter().enumerate() {
             let axis = &mut self.axes[index];
             let mut head = 0.0;
-            if let Some(joint) = stage.rig.joint_index(JOINTS[index]) {
+            if let Some(lead) = stage.rig.routes(CHANNELS[index]).next() {
+                let (joint, present) =
+                    (&stage.rig.joints[lead.joint], lead.value(stage.mixer.output(lead.joint)));
                 // Once freed, the head sets off from where it is, at a gaze's own pace.
-                let is_open = stage.open.contains(Channel::joint(joint));
+                let is_open = stage.open.contains(Channel::joint(lead.joint));
                 if std::mem::replace(&mut axis.was_kept, !is_open) {
-                    (axis.level, axis.turn) =
-                        (Point::default(), Point::still(stage.mixer.output(joint)));
+                    (axis.level, axis.turn) = (Point::default(), Point::still(present));
                 }
-                let reachable =
-                    target.clamp(stage.rig.joints[joint].min, stage.rig.joints[joint].max);
-                offer.base.set_joint(
-                    joint,
-                    pursue(&mut axis.level, 0.0, HEAD_STIFFNESS, slice),
-                    None,
-                );
-                offer.layer.set_joint(
-                    joint,
-                    pursue(&mut axis.turn, reachable, HEAD_STIFFNESS, slice),
-                    None,
-                );
+                let reachable = lead.value(lead.position(target).clamp(joint.min, joint.max));
+                let level = pursue(&mut axis.level, 0.0, HEAD_STIFFNESS, slice);
+                let turn = pursue(&mut axis.turn, reachable, HEAD_STIFFNESS, slice);
+                for route in stage.rig.routes(CHANNELS[index]) {
+                    offer.base.set_joint(route.joint, level.map(|at| route.point(at)), None);
+                    offer.layer.set_joint(route.joint, turn.map(|at| route.change(at)), None);
+                }
                 // When the head is kept from following, the eyes do all the looking.
-                head = match is_open {
-                    true => axis.level.value + axis.turn.value,
-                    false => stage.mixer.output(joint),
-                };
+                head = if is_open { axis.level.value + axis.turn.value } else { present };
             }
             let wanted = (target - head * (1.0 - EYE_SHARE)).clamp(-EYE_REACH, EYE_REACH);
             eyes[index] =

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Perform, Stage};
 use crate::pose::{Offer, Slice};
 use crate::request::{check_tracks, within};
-use crate::{Channel, Channels, Name, RequestError, Rig};
+use crate::{Channels, Name, RequestError, Rig};
 
 /// Keeps tracks from sources that do not outrank it. Those go on running, unseen on these tracks.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,9 +32,7 @@ impl Lock {
 
     pub(crate) fn bar(&self, rig: &Rig) -> Bar {
         let channels = match self {
-            Self::Tracks(tracks) => {
-                tracks.iter().filter_map(|name| Channel::named(rig, name)).collect()
-            }
+            Self::Tracks(tracks) => Channels::all_named(rig, tracks),
             Self::Quiet => Channels::motors(rig),
         };
         Bar { channels, owner_too: *self == Self::Quiet }

@@ -114,7 +114,7 @@ impl Player {
                 // The catalog may have changed since the request was checked.
                 step.check_against(&clip).map_err(|error| error.to_string())?;
                 let tracks = clip.tracks().joints.iter();
-                (tracks.filter(|track| stage.rig.joint_index(&track.joint).is_none()))
+                (tracks.filter(|track| stage.rig.routes(&track.joint).next().is_none()))
                     .for_each(|track| ledger.note_missing_joint(&track.joint));
                 let mut pass = Pass::new(clip, self.play.additive, before, stage);
                 if !again {

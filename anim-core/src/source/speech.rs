@@ -195,12 +195,12 @@ impl Perform for Speaker {
         }
 
         let levels = pursue(&mut self.level, loudness * self.speech.motion, STIFFNESS, slice);
-        if let Some(head) = stage.rig.joint_index("head") {
+        for route in stage.rig.routes("head") {
             let lift = |level: Point| Point {
                 value: level.value * HEAD_LIFT,
                 velocity: level.velocity * HEAD_LIFT,
             };
-            offer.layer.set_joint(head, levels.map(lift), None);
+            offer.layer.set_joint(route.joint, levels.map(|level| route.change(lift(level))), None);
         }
         offer.layer.set_face(levels.map(|level| {
             let mut face = Face::NOMINAL;

@@ -39,8 +39,7 @@ impl Targets {
     }
 
     pub(super) fn channels(&self, rig: &Rig) -> Channels {
-        let mut channels: Channels =
-            self.joints.keys().filter_map(|name| Channel::named(rig, name)).collect();
+        let mut channels = Channels::all_named(rig, self.joints.keys());
         channels.insert_if(Channel::BODY, self.drive.is_some());
         channels.insert_if(Channel::FACE, self.face.is_some());
         channels
@@ -48,7 +47,7 @@ impl Targets {
 
     pub(super) fn check(&self, rig: &Rig) -> Result<(), RequestError> {
         for (name, &position) in &self.joints {
-            rig.joint_index(name).ok_or_else(|| unknown_track(rig, name))?;
+            rig.routes(name).next().ok_or_else(|| unknown_track(rig, name))?;
             within("a joint's target", position.into(), -1e3, 1e3)?;
         }
         let Some(drive) = self.drive else { return Ok(()) };
@@ -79,8 +78,10 @@ impl Holder {
 
     fn aim(&mut self, targets: Targets, rig: &Rig) {
         for (name, position) in targets.joints {
-            let Some(joint) = rig.joint_index(&name) else { continue };
-            self.jumped |= self.joints[joint].replace(position) != Some(position);
+            for route in rig.routes(&name) {
+                let position = route.position(position);
+                self.jumped |= self.joints[route.joint].replace(position) != Some(position);
+            }
         }
         if let Some(drive) = targets.drive {
             self.jumped |= self.drive.replace(drive).is_none_or(|old| old.speeds != drive.speeds);

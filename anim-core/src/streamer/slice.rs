@@ -156,11 +156,12 @@ impl Streamer {
     /// The measured angle if there is one, less whatever lies over the base.
     fn head_angle(&self) -> f32 {
         let Snapshot { rig, mixer, limiter, robot, cast, .. } = &self.state;
-        let Some(head) = rig.joint_index("head") else { return 0.0 };
+        let Some(route) = rig.routes("head").next() else { return 0.0 };
+        let head = route.joint;
         let angle = robot.as_ref().map_or(limiter.position(head), |robot| robot.joints[head]);
         let is_layered =
             cast.iter().any(|source| source.standing.verdict.layer.contains(Channel::joint(head)));
-        if is_layered { mixer.base.joints[head] } else { angle }
+        route.value(if is_layered { mixer.base.joints[head] } else { angle })
     }
 
     /// Copies the screen, the lights and the cast as they now are into the frame and the history.

@@ -10,6 +10,7 @@ mod joints;
 mod layers;
 mod limiter;
 mod locks;
+mod mapping;
 mod ownership;
 mod queue;
 mod results;

@@ -7,10 +7,11 @@ use bunraku_clad::Stimulus;
 use bunraku_core::{JointTarget, Odometry, Rgb, Rig, RobotState};
 use bunraku_face::Image;
 
+use super::Setup;
 use crate::glide::Glide;
 use crate::{Backend, Error};
 
-pub(crate) fn open(rig: &Rig, device: Option<&str>) -> Result<Box<dyn Backend>, Error> {
+pub(crate) fn open(&Setup { rig, device, .. }: &Setup) -> Result<Box<dyn Backend>, Error> {
     if let Some(device) = device {
         tracing::warn!("the sim back end needs no device, so {device:?} is not used");
     }

@@ -21,6 +21,8 @@ pub(super) struct Motion {
     /// Absent until the first motion of an epoch, which starts from the measured pose.
     limits: Option<Limits>,
     is_stale: bool,
+    /// Whether the back end last said that its motors have power.
+    is_answering: bool,
     /// Present while the treads run: their speeds, and when those expire.
     treads: Option<([f32; 2], Duration)>,
     /// When the joints start to brake, unless a frame comes.
@@ -39,6 +41,7 @@ impl Motion {
             epoch: 1,
             limits: None,
             is_stale: false,
+            is_answering: true,
             treads: None,
             brake_at: None,
             braked_at: Duration::ZERO,
@@ -62,8 +65,16 @@ impl Motion {
         (self.epoch, self.is_stale) = (self.epoch.wrapping_add(1).max(1), true);
     }
 
+    pub fn note_hardware(&mut self, motors_on: bool) {
+        if std::mem::replace(&mut self.is_answering, motors_on) != motors_on {
+            (self.brake_at, self.step_at) = (None, None);
+            self.start_afresh();
+        }
+    }
+
     fn follows(&self, frame: &Frame) -> bool {
         self.motors_on
+            && self.is_answering
             && !self.emergency_stop
             && frame.epoch.is_none_or(|epoch| epoch == self.epoch)
     }
@@ -108,6 +119,7 @@ impl<B: Backend + ?Sized> Driver<B> {
 
     pub(super) fn apply(&mut self, now: Duration, Ready { mut frame, due }: Ready) {
         let measured = self.backend.measure(now);
+        self.motion.note_hardware(measured.motors_on);
         let follows = self.motion.follows(&frame);
         if !follows || measured.holds_treads([frame.drive.left, frame.drive.right]).is_some() {
             frame.drive = Drive::default();

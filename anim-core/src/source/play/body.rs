@@ -46,17 +46,18 @@ impl BodyCursor {
         }
     }
 
+    /// `twist` is added to the robot's heading.
     pub fn advance(
         &mut self,
         tracks: &Tracks,
-        from: f64,
-        to: f64,
+        (from, to): (f64, f64),
         heading: &mut Heading,
+        twist: f64,
     ) -> Travel {
         let mut travel = Travel { metres: 0.0, radians: 0.0, steady_until: f64::INFINITY };
         let mut time = from;
         while time < to {
-            let facing = heading.estimate() + travel.radians;
+            let facing = heading.estimate() + twist + travel.radians;
             let next_record = loop {
                 match tracks.record_heading.get(self.next_record).map(|at| at.0 as f64) {
                     Some(at) if at <= time => {

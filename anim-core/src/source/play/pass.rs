@@ -10,7 +10,7 @@ use super::{Play, screen};
 use crate::clip::SoundChoice;
 use crate::pose::{Offer, Point, Pose, Slice, Treads};
 use crate::source::Stage;
-use crate::{Channel, Clip, Goal, Joint, Random, Rgb, Samples};
+use crate::{Channel, Clip, Goal, Joint, Random, Rgb, Rig, Route, Samples};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Pass {
@@ -18,8 +18,10 @@ pub(super) struct Pass {
     /// In samples from the clip's start. Fractions arise at other speeds than 1.
     #[serde(with = "crate::exact")]
     pub playhead: f64,
-    /// For each of the clip's joint tracks, the rig's joint and the cursor.
-    joints: Vec<Option<(usize, JointCurve)>>,
+    /// For each of the clip's joint tracks, the first joint that it moves and the cursor.
+    joints: Vec<Option<(Route, JointCurve)>>,
+    /// How far the body track has turned, for joints that stand for it.
+    turned: f32,
     body: BodyCursor,
     next_audio: usize,
     next_event: usize,
@@ -55,22 +57,34 @@ impl Pass {
         let spent = joints.len();
         for track in &clip.tracks().joints {
             let random = Random::new(stage.random.bits());
-            let cursor = stage.rig.joint_index(&track.joint).map(|joint| {
-                let Joint { min, max, .. } = stage.rig.joints[joint];
-                let last = joints[..spent].iter().flatten().find(|(other, _)| *other == joint);
+            let cursor = stage.rig.routes(&track.joint).next().map(|route| {
+                let Joint { min, max, .. } = stage.rig.joints[route.joint];
+                let last =
+                    joints[..spent].iter().flatten().find(|(other, _)| other.joint == route.joint);
                 let origin = match last {
                     _ if additive => JointCurve::target(track, random, 0),
-                    Some((_, curve)) => curve.reached.clamp(min, max),
-                    None => stage.mixer.base.joints[joint],
+                    Some((other, curve)) => {
+                        route.value(other.position(curve.reached).clamp(min, max))
+                    }
+                    None => route.value(stage.mixer.base.joints[route.joint]),
                 };
-                (joint, JointCurve::new(origin, random))
+                (route, JointCurve::new(origin, random))
             });
             joints.push(cursor);
         }
         joints.drain(..spent);
         let has_lights = has_lights(&clip);
         let body = BodyCursor::default();
-        Self { clip, playhead: 0.0, joints, body, next_audio: 0, next_event: 0, has_lights }
+        Self {
+            clip,
+            playhead: 0.0,
+            joints,
+            turned: 0.0,
+            body,
+            next_audio: 0,
+            next_event: 0,
+            has_lights,
+        }
     }
 
     /// Moves the playhead. Sounds and events that it passes over do not happen.
@@ -97,8 +111,8 @@ impl Pass {
         let to = if speed > 0.0 && self.playhead > end - 0.01 { end } else { self.playhead };
         let sweep = Sweep { slice, from, to, speed };
         let pose = if play.additive { &mut offer.layer } else { &mut offer.base };
-        self.move_joints(sweep, play.additive, pose);
-        self.drive(sweep, end, stage, pose);
+        self.move_joints(sweep, play.additive, stage.rig, pose);
+        self.drive(sweep, end, play.additive, stage, pose);
         self.draw(sweep, play, stage, pose);
 
         let tracks = self.clip.tracks();
@@ -123,10 +137,10 @@ impl Pass {
         offer.voices.insert_if(Channel::EVENTS, !tracks.events.is_empty());
     }
 
-    fn move_joints(&mut self, sweep: Sweep, additive: bool, pose: &mut Pose) {
+    fn move_joints(&mut self, sweep: Sweep, additive: bool, rig: &Rig, pose: &mut Pose) {
         let is_last = sweep.to >= self.clip.length().0 as f64;
         for (track, cursor) in self.clip.tracks().joints.iter().zip(&mut self.joints) {
-            let Some((joint, curve)) = cursor else { continue };
+            let Some((first, curve)) = cursor else { continue };
             let points = [
                 curve.sample(track, sweep.from, |at| at <= sweep.from),
                 curve.sample(track, sweep.to, |at| at < sweep.to || is_last),
@@ -138,22 +152,44 @@ impl Pass {
                 velocity: point.velocity * sweep.speed as f32,
             });
             let (position, arrival) = curve.goal();
-            let goal = (sweep.speed > 0.0 && arrival > sweep.from)
-                .then(|| Goal { position, time_left: sweep.until(arrival) });
-            pose.set_joint(*joint, points, goal);
+            let time_left =
+                (sweep.speed > 0.0 && arrival > sweep.from).then(|| sweep.until(arrival));
+            // Looking a name up among many joints is slow, and needless where nothing is mapped.
+            let others = (!rig.map.is_empty()).then(|| rig.routes(&track.joint).skip(1));
+            for route in [*first].into_iter().chain(others.into_iter().flatten()) {
+                let goal = time_left
+                    .map(|time_left| Goal { position: route.position(position), time_left });
+                pose.set_joint(route.joint, along(route, points, additive), goal);
+            }
         }
     }
 
-    fn drive(&mut self, sweep: Sweep, end: f64, stage: &mut Stage, pose: &mut Pose) {
+    fn drive(
+        &mut self,
+        sweep: Sweep,
+        end: f64,
+        additive: bool,
+        stage: &mut Stage,
+        pose: &mut Pose,
+    ) {
         let tracks = self.clip.tracks();
         let recorded = stage.heading.recorded;
-        let travel = self.body.advance(tracks, sweep.from, sweep.to, stage.heading);
+        // Without treads the robot's own heading never changes, so turning back goes by the clip's.
+        let twist = if stage.rig.drive.is_some() { 0.0 } else { self.turned.into() };
+        let travel = self.body.advance(tracks, (sweep.from, sweep.to), stage.heading, twist);
         if !stage.open.contains(Channel::BODY) {
             // The recorded heading belongs to whoever has the treads.
             stage.heading.recorded = recorded;
         }
         if tracks.body.is_empty() {
             return;
+        }
+        let velocity = travel.radians as f32 / sweep.slice.seconds();
+        let turn =
+            [0.0, travel.radians as f32].map(|more| Point { value: self.turned + more, velocity });
+        self.turned = turn[1].value;
+        for route in stage.rig.routes("turn") {
+            pose.set_joint(route.joint, along(route, turn, additive), None);
         }
         let half_width = stage.rig.drive.map_or(0.0, |base| f64::from(base.track_width) / 2.0);
         let speed = |side: f64| {
@@ -203,6 +239,10 @@ impl Pass {
         pose.hides_eyes = !play.additive && !has_eyes && !pose.sprites.is_empty();
         has_eyes
     }
+}
+
+fn along(route: Route, points: [Point; 2], additive: bool) -> [Point; 2] {
+    points.map(|point| if additive { route.change(point) } else { route.point(point) })
 }
 
 /// A lights track that is black throughout claims nothing: most of Vector's are, and would blank

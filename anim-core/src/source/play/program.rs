@@ -174,12 +174,10 @@ impl Play {
         let mut all = Channels::NONE;
         for clip in self.candidates(catalog) {
             let tracks = clip.tracks();
-            all |= tracks
-                .joints
-                .iter()
-                .filter_map(|track| Channel::named(rig, &track.joint))
-                .collect();
-            all.insert_if(Channel::BODY, !tracks.body.is_empty());
+            all |= Channels::all_named(rig, tracks.joints.iter().map(|track| &track.joint));
+            if !tracks.body.is_empty() {
+                all |= Channels::named(rig, "body");
+            }
             all.insert_if(Channel::FACE, !tracks.face.is_empty() || !tracks.sprites.is_empty());
             all.insert_if(Channel::LIGHTS, has_lights(clip));
         }

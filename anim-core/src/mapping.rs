@@ -1,0 +1,95 @@
+//! One clip on any robot: how a rig puts the standard channels onto its own joints.
+
+use serde::{Deserialize, Serialize};
+
+use crate::pose::Point;
+use crate::{Channel, Channels, Rig};
+
+/// Says that a standard channel moves a joint. One channel may move several.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mapping {
+    /// One of [`Mapping::CHANNELS`].
+    pub channel: String,
+    /// Where it goes.
+    pub route: Route,
+}
+
+/// From a channel to a joint: `position = offset + scale * value`, each in its own SI unit.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Route {
+    /// The joint's place in [`Rig::joints`].
+    pub joint: usize,
+    /// Never 0.
+    pub scale: f32,
+    /// The joint's position when the channel is at 0.
+    pub offset: f32,
+}
+
+impl Mapping {
+    /// The head's pitch, up from level; the lift's height; how far the present clip has turned the
+    /// body, anticlockwise; and the gaze's yaw, to the left.
+    pub const CHANNELS: [&str; 4] = ["head", "lift", "turn", "gaze"];
+
+    pub(crate) fn fault(&self, rig: &Rig) -> Option<&'static str> {
+        let Route { joint, scale, offset } = self.route;
+        let same = |other: &&Self| other.channel == self.channel && other.route.joint == joint;
+        if !Self::CHANNELS.contains(&self.channel.as_str()) {
+            Some("the channels are head, lift, turn and gaze")
+        } else if joint >= rig.joints.len() {
+            Some("there is no such joint")
+        } else if !(1e-4..=1e4).contains(&scale.abs()) || !(-1e4..=1e4).contains(&offset) {
+            Some("its scale and offset must be ordinary numbers, and the scale not 0")
+        } else if rig.map.iter().filter(same).count() > 1 {
+            Some("it is given twice for one joint")
+        } else {
+            None
+        }
+    }
+}
+
+impl Route {
+    pub(crate) fn position(self, value: f32) -> f32 {
+        self.offset + self.scale * value
+    }
+
+    pub(crate) fn value(self, position: f32) -> f32 {
+        (position - self.offset) / self.scale
+    }
+
+    /// For a base.
+    pub(crate) fn point(self, point: Point) -> Point {
+        Point { value: self.position(point.value), velocity: self.scale * point.velocity }
+    }
+
+    /// For a layer, which has no use for the offset.
+    pub(crate) fn change(self, point: Point) -> Point {
+        Self { offset: 0.0, ..self }.point(point)
+    }
+}
+
+impl Rig {
+    /// The joints that a track moves: those that it is mapped to, or else the one of its name.
+    pub(crate) fn routes<'a>(&'a self, track: &'a str) -> impl Iterator<Item = Route> + 'a {
+        let mapped = self.map.iter().filter(move |mapping| mapping.channel == track);
+        let name = if track == "gaze" { "head_yaw" } else { track };
+        let own = self.joint_index(name).filter(|_| mapped.clone().next().is_none());
+        let own = own.map(|joint| Route { joint, scale: 1.0, offset: 0.0 });
+        mapped.map(|mapping| mapping.route).chain(own)
+    }
+}
+
+impl Channels {
+    /// Everything that a track's name stands for. `body` includes the joints that turn it.
+    pub(crate) fn named(rig: &Rig, track: &str) -> Self {
+        let fixed = Channel::named(rig, track).filter(|channel| channel.joint_index().is_none());
+        let routes = rig.routes(if fixed == Some(Channel::BODY) { "turn" } else { track });
+        routes.map(|route| Channel::joint(route.joint)).chain(fixed).collect()
+    }
+
+    pub(crate) fn all_named<'a>(
+        rig: &Rig,
+        tracks: impl IntoIterator<Item = &'a crate::Name>,
+    ) -> Self {
+        tracks.into_iter().fold(Self::NONE, |all, track| all | Self::named(rig, track))
+    }
+}

@@ -1,0 +1,37 @@
+//! A rig file's `[[map]]` tables, in degrees and millimetres.
+
+use bunraku_core::{JointUnit, Mapping, Rig, Route};
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [[map]] table")]
+pub(super) struct MapTable {
+    channel: String,
+    joint: String,
+    scale: Option<f64>,
+    #[serde(default)]
+    offset: f64,
+}
+
+/// What a file's degree or millimetre is in SI.
+pub(super) fn file_unit(unit: JointUnit) -> f64 {
+    if unit == JointUnit::Radians { 1_f64.to_radians() } else { 1e-3 }
+}
+
+pub(super) fn joint_named(rig: &Rig, name: &str) -> Result<usize, String> {
+    rig.joint_index(name).ok_or_else(|| format!("there is no [[joint]] named {name:?}"))
+}
+
+impl MapTable {
+    pub fn mapping(&self, rig: &Rig) -> Result<Mapping, String> {
+        let joint = joint_named(rig, &self.joint)?;
+        let from =
+            file_unit(if self.channel == "lift" { JointUnit::Metres } else { JointUnit::Radians });
+        let to = file_unit(rig.joints[joint].unit);
+        let (scale, offset) = (self.scale.unwrap_or(1.0) * to / from, self.offset * to);
+        Ok(Mapping {
+            channel: self.channel.clone(),
+            route: Route { joint, scale: scale as f32, offset: offset as f32 },
+        })
+    }
+}
