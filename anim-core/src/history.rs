@@ -156,7 +156,19 @@ impl History {
                 .zip(row)
                 .for_each(|(reading, then)| reading.measured = then.measured);
         }
+        // A joint that has been asked for the same place for a second has had time to get there.
+        let is_ignored = channel.joint_index().zip(readings.first()).is_some_and(|(joint, now)| {
+            let margin = (rig.joints[joint].max - rig.joints[joint].min) * 0.02
+                + rig.joints[joint].dead_band;
+            let is_same = |slot: usize| {
+                (self.readings[slot * self.width + joint].commanded - now.commanded).abs() < margin
+            };
+            let is_steady =
+                self.slots_until(at).take(30).filter(|&slot| is_same(slot)).count() == 30;
+            is_steady && now.measured.is_some_and(|at| (at - now.commanded).abs() > 2.0 * margin)
+        });
         Ok(Explanation {
+            is_ignored: is_ignored && moment.presence == Presence::Ready,
             track: channel.name(rig).into(),
             unit: channel.joint_index().map(|joint| rig.joints[joint].unit),
             at: moment.start,

@@ -5,6 +5,7 @@ mod assets;
 mod check;
 mod client;
 mod demo;
+mod doctor;
 mod key;
 mod parse;
 mod print;
@@ -52,6 +53,8 @@ enum Command {
     Client(client::Command),
     /// Make the key that any address beyond loopback needs
     Key(key::Args),
+    /// Check sound, the rig, ports, permissions and the link, and say what to do
+    Doctor(doctor::Args),
     /// Validate files or resource roots
     Check(check::Args),
     /// Play clips offline, into a trace, a GIF, a WAV file or a folder of pictures
@@ -98,6 +101,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
                 () = orphaned => Ok(ExitCode::SUCCESS),
             },
             Command::Key(args) => key::run(&args),
+            Command::Doctor(args) => doctor::run(args).await,
             Command::Check(args) => check::run(&args),
             Command::Render(args) => render::run(args).await,
             Command::Record(args) => record::record(args).await,

@@ -56,6 +56,8 @@ pub struct Driver<B: Backend + ?Sized = dyn Backend> {
     /// Present while a sender holds the robot.
     sender: Option<Sender>,
     motion: Motion,
+    /// They get what the back end's screen and lights get.
+    pub(crate) parts: crate::parts::Parts,
     /// The last frame applied, without its events.
     last: Frame,
     /// The latest time that has been passed in.
@@ -90,6 +92,7 @@ impl<B: Backend + ?Sized> Driver<B> {
             screen: rig.screen.map(Screen::new),
             sender: None,
             motion: Motion::new(),
+            parts: <_>::default(),
             last,
             now: Duration::ZERO,
             outputs: Vec::new(),
@@ -240,10 +243,13 @@ impl<B: Backend + ?Sized> Driver<B> {
             let mut lights = frame.lights.clone();
             lights.resize(self.rig.lights, Rgb::BLACK);
             self.backend.light(&lights);
+            self.parts.light(&lights);
         }
         if let (Some(frame), Some(screen)) = (playout.show(Outlet::Screen, now), &mut self.screen) {
             let warn = |warning| self.outputs.push(Output::Warning(warning));
-            self.backend.show(screen.draw(&frame.scene, frame.number, warn));
+            let image = screen.draw(&frame.scene, frame.number, warn);
+            self.backend.show(image);
+            self.parts.show(image);
         }
     }
 

@@ -8,6 +8,7 @@ mod backend;
 mod driver;
 mod glide;
 mod journal;
+mod parts;
 mod process;
 mod speaker;
 mod trace;
@@ -46,6 +47,14 @@ pub enum Error {
     Log {
         /// The file.
         path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// A framebuffer or a light controller cannot be opened.
+    #[error("cannot open {name}: {cause}")]
+    Part {
+        /// Which.
+        name: String,
         /// What the system said.
         cause: io::Error,
     },

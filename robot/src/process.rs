@@ -82,6 +82,7 @@ impl Robot {
         let (inbox, arrivals) = mpsc::sync_channel(INBOX);
         let listener = Listener::bind_with(listen, key, &rig, info.name, inbox.clone())?;
         let (journal, written) = Journal::start(rig.clone(), log)?;
+        let parts = crate::parts::Parts::open(&wiring)?;
         let backend = (info.open)(&crate::backend::Setup {
             rig: &rig,
             wiring: &wiring,
@@ -92,7 +93,8 @@ impl Robot {
 
         let switch = Switch { off: Arc::default(), inbox };
         let off = Arc::clone(&switch.off);
-        let driver = Driver::new(rig, backend);
+        let mut driver = Driver::new(rig, backend);
+        driver.parts = parts;
         let service = Service {
             driver,
             journal,

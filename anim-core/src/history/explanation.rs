@@ -23,6 +23,7 @@ pub struct Explanation {
     pub parts: Vec<Part>,
     /// One for a joint; left and right for the treads, in metres a second; otherwise none.
     pub readings: Vec<Reading>,
+    pub(super) is_ignored: bool,
     pub(super) danger: Option<Hindrance>,
     pub(super) is_motor: bool,
     pub(super) needs_driver: bool,
@@ -146,6 +147,12 @@ impl fmt::Display for Explanation {
                 .measured
                 .map_or("not measured".into(), |at| format!("measured {}", self.amount(at)));
             lines.push(format!("{side}commanded {}, {measured}", self.amount(reading.commanded)));
+        }
+        if self.is_ignored {
+            lines.push(
+                "the robot has not followed: it ignored the target, or something is in the way"
+                    .into(),
+            );
         }
         f.write_str(&lines.join("\n"))
     }

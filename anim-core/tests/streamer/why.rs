@@ -75,3 +75,15 @@ fn it_remembers_the_last_minute_and_refuses_what_it_cannot_know() {
     assert_eq!(ago(70), Err(WhyError::Forgotten));
     says(&bench.streamer.why("haed", ms(0)).unwrap_err().to_string(), "it has head, lift, body");
 }
+
+#[test]
+fn it_says_when_the_robot_ignores_a_steady_target() {
+    for (measured, is_ignored) in [(19.5, false), (0.0, true)] {
+        let mut bench = Bench::new();
+        bench.send(robot_at(ms(0), 0.0, true));
+        bench.start(hold(20.0));
+        bench.run(60);
+        bench.send(robot_at(ms(60 * 33), measured, true));
+        assert_eq!(bench.why("head").to_string().contains("has not followed"), is_ignored);
+    }
+}

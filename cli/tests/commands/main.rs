@@ -5,6 +5,7 @@ mod check;
 mod demo;
 mod engine;
 mod network;
+mod parts;
 mod peers;
 mod record;
 mod render;

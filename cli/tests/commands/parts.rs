@@ -1,0 +1,68 @@
+//! A home-made robot's screen and lights, and the doctor.
+
+use std::net::UdpSocket;
+use std::time::Duration;
+
+use crate::support::{Process, Scratch, eventually, run, status};
+
+fn rig(framebuffer: &str, lights: &str) -> String {
+    format!(
+        "version = 1\nname = \"lamp\"\nlights = 6\n[screen]\nwidth = 128\nheight = 64\n\
+         [framebuffer]\npath = {framebuffer:?}\nformat = \"xrgb8888\"\n[ddp]\naddress = {lights:?}\nfirst_light = 2\n"
+    )
+}
+
+#[test]
+fn the_face_reaches_a_framebuffer_and_the_lights_a_controller() {
+    let (scratch, controller) = (Scratch::new(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    controller.set_read_timeout(Some(Duration::from_secs(1))).unwrap();
+    let screen = scratch.write("fb", "");
+    let rig =
+        scratch.write("rig.toml", rig(&screen, &controller.local_addr().unwrap().to_string()));
+    let (_robot, link) = Process::robot(&["--rig", &rig]);
+    let (_anim, anim) = Process::anim(&link, &[]);
+    eventually("the driver", || status(&anim)["robot"].is_object().then_some(()));
+    let _lit = Process::start(&["lights", "--colour", "ff8000", "--anim", &anim]);
+
+    let expected = [&[0x0b, 1, 0, 0, 0, 6, 0, 18][..], &[255, 128, 0].repeat(6)].concat();
+    eventually("the lights", || {
+        let mut packet = [0; 100];
+        let length = controller.recv(&mut packet).ok()?;
+        (packet[2..length] == expected).then_some(())
+    });
+    eventually("the face", || {
+        let bytes = std::fs::read(&screen).unwrap();
+        let lit = bytes.chunks(4).filter(|pixel| pixel[1] > 100 && pixel[2] == 0).count();
+        (bytes.len() == 128 * 64 * 4 && lit > 1_000).then_some(())
+    });
+}
+
+#[test]
+fn a_missing_part_is_named_by_the_driver_and_by_the_doctor() {
+    let scratch = Scratch::new();
+    let rig = scratch.write("rig.toml", rig(&scratch.path("fb9"), "127.0.0.1"));
+    run(&["robot", "--listen", "127.0.0.1:0", "--rig", &rig])
+        .exits(1)
+        .logs(&["framebuffer", "fb9"]);
+
+    let (robot, link) = Process::robot(&[]);
+    let (_anim, anim) = Process::anim(&link, &[]);
+    eventually("the link", || status(&anim)["link"].is_object().then_some(()));
+    let failures = |options: &[&str]| {
+        let report =
+            run(&[&["doctor", "--json", "--anim", &anim, "--robot", &link], options].concat());
+        let findings = report.json();
+        let failed =
+            findings.as_array().unwrap().iter().filter(|finding| finding["verdict"] == "failure");
+        let checks: Vec<String> =
+            failed.map(|finding| finding["check"].as_str().unwrap().into()).collect();
+        assert_eq!(report.code, Some(i32::from(!checks.is_empty())));
+        checks
+    };
+    eventually("a clean bill", || failures(&[]).is_empty().then_some(()));
+    drop(robot);
+    let broken = ["--rig", &rig, "--device", &scratch.path("ttyUSB9")];
+    eventually("every failure", || {
+        (failures(&broken) == ["framebuffer", "lights", "device", "link"]).then_some(())
+    });
+}

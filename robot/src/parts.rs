@@ -1,0 +1,66 @@
+//! Parts that any robot can have beside its back end: a framebuffer and a string of lights.
+
+mod ddp;
+mod framebuffer;
+
+use std::sync::mpsc::{self, SyncSender};
+
+use bunraku_core::Rgb;
+use bunraku_core::wiring::Wiring;
+use bunraku_face::Image;
+
+use crate::Error;
+
+/// Each part has a thread of its own. While it is busy, what it is given is dropped: the next frame
+/// says everything again. The default has no parts.
+#[derive(Debug, Default)]
+pub(crate) struct Parts {
+    screen: Option<SyncSender<Image>>,
+    lights: Option<SyncSender<Vec<Rgb>>>,
+}
+
+impl Parts {
+    pub fn open(wiring: &Wiring) -> Result<Self, Error> {
+        let mut parts = Self::default();
+        if let Some(settings) = &wiring.framebuffer {
+            let name = format!("the framebuffer {:?}", settings.path);
+            parts.screen = Some(run(name, framebuffer::open(settings.clone()))?);
+        }
+        if let Some(settings) = &wiring.ddp {
+            let name = format!("the lights at {:?}", settings.address);
+            parts.lights = Some(run(name, ddp::open(settings))?);
+        }
+        Ok(parts)
+    }
+
+    pub fn show(&self, image: &Image) {
+        self.screen.iter().for_each(|screen| drop(screen.try_send(image.clone())));
+    }
+
+    pub fn light(&self, colours: &[Rgb]) {
+        self.lights.iter().for_each(|lights| drop(lights.try_send(colours.to_vec())));
+    }
+}
+
+/// A part that cannot be opened stops the start. One that fails later is named once, and survived.
+fn run<T: Send + 'static>(
+    name: String,
+    opened: std::io::Result<impl FnMut(T) -> std::io::Result<()> + Send + 'static>,
+) -> Result<SyncSender<T>, Error> {
+    let mut write = opened.map_err(|cause| Error::Part { name: name.clone(), cause })?;
+    let (sender, values) = mpsc::sync_channel(1);
+    crate::process::spawn("robot-part", move || {
+        let mut is_failing = false;
+        for value in values {
+            let result = write(value);
+            match (std::mem::replace(&mut is_failing, result.is_err()), result) {
+                (false, Err(cause)) => {
+                    tracing::warn!("cannot write to {name}: {cause}; the robot carries on")
+                }
+                (true, Ok(())) => tracing::info!("writing to {name} again"),
+                _ => {}
+            }
+        }
+    })?;
+    Ok(sender)
+}

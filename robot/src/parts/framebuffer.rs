@@ -1,0 +1,62 @@
+//! The face on a Linux framebuffer.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+
+use bunraku_core::wiring::{Framebuffer, PixelFormat};
+use bunraku_face::Image;
+
+/// The path is never created, so that a misspelt device is an error and not a new file.
+pub(super) fn open(settings: Framebuffer) -> io::Result<impl FnMut(Image) -> io::Result<()>> {
+    let file = File::options().write(true).open(&settings.path)?;
+    Ok(move |image: Image| file.write_all_at(&encode(&image, &settings), 0))
+}
+
+fn encode(image: &Image, &Framebuffer { format, stride, .. }: &Framebuffer) -> Vec<u8> {
+    let (width, mut bytes) =
+        (usize::from(image.width()), vec![0; stride * usize::from(image.height())]);
+    let rgb = image.to_rgb8();
+    let pixels = image.pixels().chunks(width).zip(rgb.as_chunks::<3>().0.chunks(width));
+    for (row, (narrow, wide)) in bytes.chunks_mut(stride).zip(pixels) {
+        for (out, (narrow, &[red, green, blue])) in
+            row.chunks_exact_mut(format.bytes()).zip(narrow.iter().zip(wide))
+        {
+            match format {
+                PixelFormat::Rgb565 => out.copy_from_slice(&narrow.to_le_bytes()),
+                PixelFormat::Rgb565Be => out.copy_from_slice(&narrow.to_be_bytes()),
+                PixelFormat::Rgb888 => out.copy_from_slice(&[blue, green, red]),
+                PixelFormat::Xrgb8888 => out.copy_from_slice(&[blue, green, red, 255]),
+            }
+        }
+    }
+    bytes
+}
+
+#[cfg(test)]
+mod tests {
+    use bunraku_face::{Colour, Face, Renderer, Scene, Style};
+
+    use super::*;
+
+    #[test]
+    fn a_red_pixel_is_where_each_format_and_stride_puts_it() {
+        let scene = Scene {
+            face: Face::resting(),
+            colour: Colour { hue: 0.0, saturation: 1.0 },
+            ..Scene::default()
+        };
+        let image = Renderer::new(184, 96, Style::Vector).draw(&scene, 0, |_| None).clone();
+        let index = image.pixels().iter().position(|&pixel| pixel == 0xf800).unwrap();
+        for (format, red) in [
+            (PixelFormat::Rgb565, &[0x00, 0xf8][..]),
+            (PixelFormat::Rgb565Be, &[0xf8, 0x00]),
+            (PixelFormat::Rgb888, &[0, 0, 255]),
+            (PixelFormat::Xrgb8888, &[0, 0, 255, 255]),
+        ] {
+            let bytes = encode(&image, &Framebuffer { path: "".into(), format, stride: 1_000 });
+            assert_eq!(&bytes[index / 184 * 1_000 + index % 184 * red.len()..][..red.len()], red);
+            assert_eq!(bytes.len(), 96_000);
+        }
+    }
+}
