@@ -13,10 +13,12 @@ use crate::sounds::{self, Mapping};
 use crate::toml_text::Toml;
 use crate::triggers::{self, TriggerMap};
 use crate::vector::{self, RawClip, ReadClip};
-use crate::{Problem, Root, group, light_pattern, rig, text};
+use crate::{Problem, Root, group, light_pattern, reachy, rig, text};
 
 pub(crate) enum Asset {
     Clips(Vec<ReadClip>),
+    /// A recorded move, and its sound.
+    Move(Box<ReadClip>, Option<File>),
     Group(Name, Group),
     Triggers(TriggerMap),
     LightPattern(Name, Box<LightPattern>),
@@ -69,6 +71,11 @@ impl Reader<'_> {
         let json = Json::new(&text);
         let top = json.top()?;
         if let Ok(members) = json.parse::<Members<&RawValue>>(top) {
+            if members.has(reachy::KEY) {
+                let (clip, sound) =
+                    reachy::read(&json, &members, self.file, self.root, &mut self.log)?;
+                return Ok(Some(Asset::Move(clip.into(), sound)));
+            }
             let name = text::name(&self.file.stem());
             let mut lists =
                 members.0.iter().filter(|(key, _)| key.eq_ignore_ascii_case(group::KEY));
@@ -93,7 +100,8 @@ impl Reader<'_> {
         }
         self.log.warning(
             "it is skipped, since it is none of these: clips, as {\"name\": [keyframes]}; a group, \
-             with \"Animations\"; a list of triggers, with \"CladEvent\"; a light pattern, with \"onColors\"",
+             with \"Animations\"; a list of triggers, with \"CladEvent\"; a light pattern, with \"onColors\"; \
+             a recorded move, with \"set_target_data\"",
         );
         Ok(None)
     }

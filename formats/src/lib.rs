@@ -1,8 +1,8 @@
 //! Files to validated clips, groups and rigs; the asset library.
 //!
 //! This crate owns every file format: Vector's and Cozmo's clips, groups, trigger maps, light
-//! patterns and sprites, the sound bank, and rigs. It knows nothing of playback, and leaves the
-//! decoding of sounds and pictures to the audio and face crates.
+//! patterns and sprites, Reachy Mini's recorded moves, the sound bank, and rigs. It knows nothing
+//! of playback, and leaves the decoding of sounds and pictures to the audio and face crates.
 //!
 //! Loading never fails as a whole. What cannot be read is left out, and a [`Problem`] says why.
 //!
@@ -27,6 +27,7 @@ mod library;
 mod light_pattern;
 mod parallel;
 mod problem;
+mod reachy;
 mod rig;
 mod root;
 mod sounds;

@@ -179,7 +179,7 @@ fn stop(value: &toml::Value) -> Result<Mapping, String> {
 }
 
 /// The file at `relative` from the manifest, if that is inside the root.
-fn locate(relative: &str, manifest: &File, root: &Root) -> Result<File, &'static str> {
+pub(crate) fn locate(relative: &str, manifest: &File, root: &Root) -> Result<File, &'static str> {
     const OUTSIDE: &str = "is outside the folder of assets";
     const ABSENT: &str = "is not there";
     if Path::new(relative).has_root() {

@@ -167,6 +167,17 @@ impl Merge<'_> {
     fn asset(&mut self, file: &File, asset: Asset) {
         match asset {
             Asset::Clips(clips) => clips.into_iter().for_each(|clip| self.clip(file, clip)),
+            Asset::Move(read, sound) => {
+                // A move that is loaded by itself brings its sound along.
+                if let Some(file) = sound {
+                    if self.loaded.sounds.iter().all(|known| known.path != file.path) {
+                        self.loaded.sounds.push(file.clone());
+                    }
+                    let bank = &mut self.loaded.library.bank;
+                    bank.insert(read.clip.name(), Mapping::Play { file, gain: 1.0 });
+                }
+                self.clip(file, *read);
+            }
             Asset::Group(name, group) => {
                 self.claim("group", &name, file);
                 self.links.playables.insert(name.clone(), self.root);
