@@ -1,5 +1,8 @@
 //! What the driver needs from a robot, and the list of robots that it knows.
 
+mod cozmo;
+mod reachy;
+pub(crate) mod servo;
 pub(crate) mod sim;
 
 use std::time::Duration;
@@ -9,7 +12,7 @@ use bunraku_core::wiring::Wiring;
 use bunraku_core::{JointTarget, Rgb, Rig, RobotState};
 use bunraku_face::Image;
 
-use crate::Error;
+use crate::{Error, Loudspeaker, Stop};
 
 /// One kind of robot. Whatever it is given is already within the rig's limits.
 ///
@@ -31,6 +34,9 @@ pub trait Backend: Send {
     /// Runs the left and right treads at these speeds, in metres a second, until the next call.
     fn drive(&mut self, now: Duration, treads: [f32; 2]);
 
+    /// Says why the robot has just been stopped, so that a back end with a buffer can overtake it.
+    fn stopped(&mut self, _why: Stop) {}
+
     /// Sets each of the rig's lights.
     fn light(&mut self, lights: &[Rgb]);
 
@@ -41,6 +47,11 @@ pub trait Backend: Send {
     /// While the hardware is absent, say that the motors are off: when they come on again, motion
     /// starts from the pose that is then measured.
     fn measure(&mut self, now: Duration) -> RobotState;
+
+    /// Its own speaker, if sound is to go there and not to this machine's sound device.
+    fn speaker(&mut self) -> Option<&mut dyn Loudspeaker> {
+        None
+    }
 
     /// Pretends to sense something, and says whether it can. Only a simulator does.
     fn stimulate(&mut self, _stimulus: Stimulus) -> bool {
@@ -71,9 +82,35 @@ pub(crate) struct Setup<'a> {
 type Open = fn(&Setup) -> Result<Box<dyn Backend>, Error>;
 
 /// Every back end.
-pub const BACKENDS: &[BackendInfo] = &[BackendInfo {
-    name: "sim",
-    default_rig: "vector",
-    summary: "an ideal robot in memory: joints, treads, screen and lights",
-    open: sim::open,
-}];
+pub const BACKENDS: &[BackendInfo] = &[
+    BackendInfo {
+        name: "sim",
+        default_rig: "vector",
+        summary: "an ideal robot in memory: joints, treads, screen and lights",
+        open: sim::open,
+    },
+    BackendInfo {
+        name: "cozmo",
+        default_rig: "cozmo",
+        summary: "Cozmo, over its Wi-Fi: head, lift, treads, face, lights and sound",
+        open: cozmo::open,
+    },
+    BackendInfo {
+        name: "dynamixel",
+        default_rig: "pet",
+        summary: "Dynamixel X servos on a serial port: joints and wheels",
+        open: servo::open_dynamixel,
+    },
+    BackendInfo {
+        name: "feetech",
+        default_rig: "pet",
+        summary: "Feetech STS servos on a serial port: joints and wheels",
+        open: servo::open_feetech,
+    },
+    BackendInfo {
+        name: "reachy-mini",
+        default_rig: "reachy-mini",
+        summary: "Reachy Mini, through its daemon: head, antennas and body",
+        open: reachy::open,
+    },
+];

@@ -16,6 +16,7 @@ mod trace;
 use std::io;
 use std::path::PathBuf;
 
+pub use backend::servo::{FoundServo, ServoScan, scan_servos};
 pub use backend::sim::Sim;
 pub use backend::{BACKENDS, Backend, BackendInfo};
 use bunraku_clad::LinkError;
@@ -23,6 +24,7 @@ pub use bunraku_clad::{Order, Stimulus, Timing};
 use bunraku_core::RigError;
 pub use driver::{Applied, Driver, Output, Stop};
 pub use process::{Config, Robot};
+pub use speaker::Loudspeaker;
 pub use trace::TraceLine;
 
 /// Why a driver could not start.
@@ -58,6 +60,15 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
+    /// A servo bus cannot be used as asked.
+    #[error("{0}")]
+    Servos(String),
+    /// The device or the rig is not a Reachy Mini's.
+    #[error("the reachy-mini back end: {0}")]
+    Reachy(String),
+    /// The device or the rig is not a Cozmo's.
+    #[error("the cozmo back end: {0}")]
+    Cozmo(String),
     /// The system has no thread to spare.
     #[error("cannot start a thread for the driver: {0}")]
     Thread(io::Error),

@@ -13,7 +13,7 @@ use bunraku_core::Rig;
 use tokio::sync::oneshot;
 
 use crate::journal::Journal;
-use crate::speaker::RobotSpeaker;
+use crate::speaker::{Loudspeaker, RobotSpeaker};
 use crate::{BACKENDS, Driver, Error, Output, Stop};
 
 /// Messages that may wait for the driver's thread. The link reads no more while it is full.
@@ -185,12 +185,13 @@ impl Service {
             Incoming::Halt { sent } => self.step(|driver, now| driver.halt(now, sent)),
             Incoming::Offer(pictures) => self.step(|driver, _| driver.offer(pictures)),
             Incoming::Picture(id, png) => self.driver.receive_picture(id, png),
-            Incoming::Sound(at, pcm) => self.speaker.play(at, &pcm),
-            Incoming::Hush => self.speaker.hush(),
+            Incoming::Sound(at, pcm) => self.speaker().play(at, &pcm),
+            Incoming::Hush => self.speaker().hush(),
             Incoming::Order(id, order) => {
                 let mut answer = Ok(());
                 self.step(|driver, now| answer = driver.order(now, order));
-                if order == Order::Speaker && answer.is_ok() {
+                let has_its_own = self.driver.backend_mut().speaker().is_some();
+                if order == Order::Speaker && answer.is_ok() && !has_its_own {
                     self.speaker.open();
                 }
                 if let Some(peer) = &self.peer {
@@ -209,14 +210,17 @@ impl Service {
         let wall_clock = SystemTime::now();
         call(&mut self.driver, self.epoch.elapsed());
         let mut has_reported = false;
-        for output in self.driver.outputs() {
+        for output in self.driver.outputs().collect::<Vec<_>>() {
             match (output, &mut self.peer) {
                 (Output::Applied(applied), _) => {
+                    if let Some(why) = applied.stopped {
+                        self.driver.backend_mut().stopped(why);
+                    }
                     if matches!(
                         applied.stopped,
                         Some(Stop::Silence | Stop::LinkClosed | Stop::Shutdown)
                     ) {
-                        self.speaker.hush();
+                        self.speaker().hush();
                     }
                     self.journal.applied(applied, wall_clock);
                 }
@@ -234,8 +238,12 @@ impl Service {
         }
     }
 
+    fn speaker(&mut self) -> &mut dyn Loudspeaker {
+        self.driver.backend_mut().speaker().unwrap_or(&mut self.speaker)
+    }
+
     fn send_pace(&mut self) {
-        let speaker = self.speaker.read().and_then(|reading| {
+        let speaker = self.speaker().read().and_then(|reading| {
             let at = self.driver.senders_time(reading.at.saturating_duration_since(self.epoch))?;
             let bunraku_audio::Reading { heard, lead, latency, underruns, .. } = reading;
             Some(SpeakerReading { at, heard, lead, latency, underruns })

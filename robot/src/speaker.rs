@@ -5,7 +5,20 @@ use std::sync::mpsc::{self, Receiver};
 use bunraku_audio::{Bus, ClockChoice, ClockSource, Command, Reading, Sound, Speaker};
 use bunraku_core::{Samples, SoundId};
 
-/// The device is opened when a sender first asks for it, and then stays open.
+/// Plays sound, and keeps time by what it has played. No method may wait for a device.
+pub trait Loudspeaker {
+    /// `None` unless a device is playing. Call it about once a frame.
+    fn read(&mut self) -> Option<Reading>;
+
+    /// Plays mono sound at 48 kHz when the reading gets to `at`. Pieces that follow each other join
+    /// without a seam.
+    fn play(&mut self, at: Samples, pcm: &[i16]);
+
+    /// Fades what is playing, and drops what waits.
+    fn hush(&mut self);
+}
+
+/// This machine's sound device. It is opened when a sender first asks for it, and then stays open.
 #[derive(Default)]
 pub(crate) enum RobotSpeaker {
     #[default]
@@ -30,8 +43,15 @@ impl RobotSpeaker {
         }
     }
 
-    /// `None` unless a device is playing. Call it about once a frame.
-    pub fn read(&mut self) -> Option<Reading> {
+    fn send(&mut self, command: Command) {
+        if let Self::Open(speaker) = self {
+            speaker.send(command);
+        }
+    }
+}
+
+impl Loudspeaker for RobotSpeaker {
+    fn read(&mut self) -> Option<Reading> {
         if let Self::Opening(opening) = self {
             *self = Self::Open(Box::new(opening.try_recv().ok()?));
         }
@@ -39,8 +59,7 @@ impl RobotSpeaker {
         Some(speaker.read()).filter(|reading| reading.source == ClockSource::Device)
     }
 
-    /// Pieces that follow each other join without a seam.
-    pub fn play(&mut self, at: Samples, pcm: &[i16]) {
+    fn play(&mut self, at: Samples, pcm: &[i16]) {
         let samples: Vec<f32> = pcm.iter().map(|&sample| f32::from(sample) / 32_768.0).collect();
         let sound = Sound::from_samples(&samples);
         self.send(Command::Start {
@@ -53,14 +72,7 @@ impl RobotSpeaker {
         });
     }
 
-    /// Fades what is playing, and drops what waits.
-    pub fn hush(&mut self) {
+    fn hush(&mut self) {
         self.send(Command::StopAll { at: None });
-    }
-
-    fn send(&mut self, command: Command) {
-        if let Self::Open(speaker) = self {
-            speaker.send(command);
-        }
     }
 }
