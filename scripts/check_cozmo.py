@@ -248,7 +248,7 @@ def check_state(chain: Chain) -> None:
 
     def joints_agree() -> bool:
         joints = chain.state()["joints"]
-        head, lift = math.degrees(joints["head"]), joints["lift"] * 1e3
+        head, lift = math.degrees(joints["head"]), float(joints["lift"]) * 1e3
         return abs(head - fake.joints[wire.HEAD]) + abs(lift - fake.joints[wire.LIFT]) < 0.1
 
     holds("head and lift come back", joints_agree)
