@@ -11,6 +11,7 @@ mod parse;
 mod print;
 mod record;
 mod render;
+mod scan;
 mod serve;
 mod shutdown;
 
@@ -55,6 +56,8 @@ enum Command {
     Key(key::Args),
     /// Check sound, the rig, ports, permissions and the link, and say what to do
     Doctor(doctor::Args),
+    /// List the servos on a bus, and write a starter rig
+    Scan(scan::Args),
     /// Validate files or resource roots
     Check(check::Args),
     /// Play clips offline, into a trace, a GIF, a WAV file or a folder of pictures
@@ -102,6 +105,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
             },
             Command::Key(args) => key::run(&args),
             Command::Doctor(args) => doctor::run(args).await,
+            Command::Scan(args) => scan::run(&args),
             Command::Check(args) => check::run(&args),
             Command::Render(args) => render::run(args).await,
             Command::Record(args) => record::record(args).await,

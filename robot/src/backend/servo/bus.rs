@@ -1,0 +1,118 @@
+//! Reading and writing registers over a serial port.
+
+use std::error::Error;
+use std::io;
+use std::time::Duration;
+
+use rustypot::{DynamixelProtocolHandler, SyncReadError};
+use serialport::SerialPort;
+
+use super::family::{Family, Reading, Register};
+
+/// How long a reply may take to begin. USB adapters hold bytes back for up to 16 ms.
+const REPLY_TIME: Duration = Duration::from_millis(30);
+/// Servos in one packet, whose length on a Feetech bus must fit a byte.
+const SERVOS_A_PACKET: usize = 80;
+const TRIES: usize = 5;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Trouble {
+    /// The port has to be opened again.
+    Port(String),
+    /// A servo's id, and the rest of a sentence about it.
+    Servo(u8, String),
+}
+
+pub(super) struct Bus {
+    family: &'static Family,
+    protocol: DynamixelProtocolHandler,
+    port: Box<dyn SerialPort>,
+}
+
+impl Bus {
+    pub fn open(family: &'static Family, device: &str, baud: u32) -> Result<Self, Trouble> {
+        let request_time = Duration::from_secs(640) / baud.max(1);
+        let port = serialport::new(device, baud).timeout(REPLY_TIME + request_time).open();
+        let port = port.map_err(|cause| Trouble::Port(format!("cannot be opened: {cause}")))?;
+        Ok(Self { family, protocol: (family.protocol)(), port })
+    }
+
+    /// One synchronised write, which no servo answers.
+    pub fn write(
+        &mut self,
+        register: Register,
+        values: impl IntoIterator<Item = (u8, i32)>,
+    ) -> Result<(), Trouble> {
+        let encode = |(id, value)| (id, self.family.encode(register, value));
+        let (ids, data): (Vec<_>, Vec<_>) = values.into_iter().map(encode).unzip();
+        for (ids, data) in ids.chunks(SERVOS_A_PACKET).zip(data.chunks(SERVOS_A_PACKET)) {
+            let sent = self.protocol.sync_write(&mut *self.port, ids, register.0, data);
+            sent.map_err(|_| {
+                self.unplugged().unwrap_or(Trouble::Port("is jammed or full of noise".into()))
+            })?;
+        }
+        Ok(())
+    }
+
+    /// One synchronised read.
+    pub fn read_all(&mut self, ids: &[u8], span: Register) -> Result<Vec<Reading>, Trouble> {
+        let mut readings = Vec::new();
+        for ids in ids.chunks(SERVOS_A_PACKET) {
+            let replies = self.protocol.sync_read(&mut *self.port, ids, span.0, span.1);
+            let replies = replies.map_err(|cause| match cause.downcast_ref::<SyncReadError>() {
+                Some(failed) => self.blame(failed.id, &*failed.cause),
+                None => self.blame(ids[0], &*cause),
+            })?;
+            for (&id, bytes) in ids.iter().zip(replies) {
+                readings.push(self.reading(id, span, bytes)?);
+            }
+        }
+        Ok(readings)
+    }
+
+    pub fn read(&mut self, id: u8, span: Register) -> Result<Reading, Trouble> {
+        let bytes = self.protocol.read(&mut *self.port, id, span.0, span.1);
+        self.reading(id, span, bytes.map_err(|cause| self.blame(id, &*cause))?)
+    }
+
+    /// All the registers of a servo that matter, asked for a few times if need be.
+    pub fn survey(&mut self, id: u8) -> Result<Reading, Trouble> {
+        let whole = self.family.whole;
+        (1..TRIES).fold(self.read(id, whole), |so_far, _| so_far.or_else(|_| self.read(id, whole)))
+    }
+
+    /// The ids that answer.
+    pub fn roll_call(&mut self) -> Result<Vec<u8>, Trouble> {
+        let mut ids = Vec::new();
+        if self.family.answers_in_turn {
+            ids = self.protocol.broadcast_ping(&mut *self.port).unwrap_or_default();
+        } else {
+            // Most buses use only low ids, so those are worth asking again.
+            for id in (0..=252).chain(0..=20) {
+                if self.protocol.ping(&mut *self.port, id).unwrap_or(false) {
+                    ids.push(id);
+                }
+            }
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        self.unplugged().map_or(Ok(ids), Err)
+    }
+
+    fn reading(&self, id: u8, span: Register, bytes: Vec<u8>) -> Result<Reading, Trouble> {
+        if bytes.len() != usize::from(span.1) {
+            return Err(Trouble::Servo(id, "sends replies of the wrong size".into()));
+        }
+        Ok(Reading { family: self.family, start: span.0, bytes })
+    }
+
+    fn unplugged(&self) -> Option<Trouble> {
+        self.port.bytes_to_read().err().map(|cause| Trouble::Port(format!("is unplugged: {cause}")))
+    }
+
+    fn blame(&self, id: u8, cause: &(dyn Error + 'static)) -> Trouble {
+        let what =
+            if cause.is::<io::Error>() { "does not answer" } else { "sends corrupt replies" };
+        self.unplugged().unwrap_or_else(|| Trouble::Servo(id, what.into()))
+    }
+}
