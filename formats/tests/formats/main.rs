@@ -9,3 +9,4 @@ mod real;
 mod rigs;
 mod sounds;
 mod support;
+mod wiring;
