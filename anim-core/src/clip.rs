@@ -32,6 +32,8 @@ pub struct Tracks {
     pub audio: Vec<AudioKey>,
     /// Moments that are reported to whoever plays the clip.
     pub events: Vec<EventKey>,
+    /// The stretch that a play's loops repeat, unless the play has its own.
+    pub region: Option<(Samples, Samples)>,
 }
 
 /// A valid, immutable animation. Playback keeps its cursors elsewhere, so a clip can be shared.
@@ -120,6 +122,7 @@ impl Tracks {
             .chain(self.audio.iter().map(|key| key.at))
             .chain(self.events.iter().map(|key| key.at))
             .map(|at| at + Samples::FRAME);
-        joints.chain(body).chain(lights).chain(boxes).chain(instants).max().unwrap_or_default()
+        let ends = joints.chain(body).chain(lights).chain(boxes).chain(instants);
+        ends.chain(self.region.map(|(_, end)| end)).max().unwrap_or_default()
     }
 }

@@ -29,7 +29,7 @@ pub(crate) use self::ledger::Ledger;
 pub use self::lights::Lights;
 pub use self::lock::Lock;
 pub use self::picture::{Picture, SpriteRef};
-pub use self::play::{ClipRef, Loops, Play, Step};
+pub use self::play::{ClipRef, Demand, Loops, Misfit, Play, Step, misfits};
 pub use self::speech::{OtherSounds, Speech, Utterance};
 pub(crate) use self::stage::{Company, Outbox, Stage};
 pub(crate) use self::standing::Standing;

@@ -1,9 +1,10 @@
-//! Reads one file, telling by its content what kind of asset it holds.
+//! Reads one file, telling by its content what kind of assets it holds.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bunraku_core::catalog::{Group, Sprite};
-use bunraku_core::{LightPattern, Name};
+use bunraku_core::{Clip, LightPattern, Name, Samples};
 use serde_json::value::RawValue;
 
 use crate::file::{File, Format};
@@ -12,69 +13,112 @@ use crate::problem::Log;
 use crate::sounds::{self, Mapping};
 use crate::toml_text::Toml;
 use crate::triggers::{self, TriggerMap};
-use crate::vector::{self, RawClip, ReadClip};
-use crate::{Problem, Root, group, light_pattern, reachy, rig, text};
+use crate::vector::{self, RawClip};
+use crate::{Problem, Root, archive, group, light_pattern, native, reachy, rig, text};
 
+#[derive(Clone, Debug)]
 pub(crate) enum Asset {
-    Clips(Vec<ReadClip>),
-    /// A recorded move, and its sound.
-    Move(Box<ReadClip>, Option<File>),
-    Group(Name, Group),
+    Clip(Arc<ReadClip>),
+    /// With the line of each entry.
+    Group(Name, Group, Vec<usize>),
     Triggers(TriggerMap),
     LightPattern(Name, Box<LightPattern>),
+    /// A sound that a clip brings along, so that the clip can be loaded by itself.
+    Sound(Name, File),
     Sounds(Vec<(String, Mapping)>),
-    /// A valid rig, which is not the library's to keep.
-    Rig,
+    /// A valid rig, or poses alone, which are not the library's to keep.
+    Other,
 }
 
-/// What a file of `root` holds, if anything, and what is wrong with it.
-pub(crate) fn read(
-    file: &File,
-    root: &Root,
-    sprites: &BTreeMap<Name, Sprite>,
-) -> (Option<Asset>, Vec<Problem>) {
-    let Some(format) = file.format else { return (None, Vec::new()) };
-    let bytes = match file.read() {
-        Ok(bytes) => bytes,
-        Err(problem) => return (None, vec![problem]),
-    };
-    let mut reader = Reader { file, root, sprites, log: Log::new(file) };
-    let asset = match format {
-        Format::Json => reader.json(&bytes),
-        Format::Binary => vector::binary::read(&bytes).map(|clips| Some(reader.clips(clips))),
-        Format::Toml => reader.toml(&bytes),
-        Format::Picture | Format::Sound => Ok(None),
-    };
-    let asset = asset.map_err(|cause| reader.log.error(cause)).ok().flatten();
-    (asset, reader.log.finish())
+/// A clip, and what its file said that the clip does not keep.
+#[derive(Debug)]
+pub(crate) struct ReadClip {
+    pub clip: Arc<Clip>,
+    /// How many keyframes of each type there were.
+    pub counts: BTreeMap<&'static str, usize>,
+    /// The names behind its sounds' ids, each with its line if that is known.
+    pub sound_names: Vec<(String, Option<usize>)>,
+    /// The line of each joint or body key, by its track and its start, if they are known.
+    pub lines: BTreeMap<(Name, Samples), usize>,
+    /// Whether it sets audio states, switches or parameters, which only Vector's own sound engine has.
+    pub has_audio_settings: bool,
 }
 
-struct Reader<'a> {
-    file: &'a File,
+impl ReadClip {
+    pub fn new(clip: Clip, counts: BTreeMap<&'static str, usize>) -> Self {
+        let (sound_names, lines) = Default::default();
+        Self { clip: Arc::new(clip), counts, sound_names, lines, has_audio_settings: false }
+    }
+}
+
+impl From<ReadClip> for Asset {
+    fn from(read: ReadClip) -> Self {
+        Self::Clip(Arc::new(read))
+    }
+}
+
+/// What one file holds, and what is wrong with it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Contents {
+    pub assets: Vec<Asset>,
+    pub problems: Vec<Problem>,
+    /// Whether the result depends on which files lie beside it.
+    pub looks_around: bool,
+}
+
+/// Reads a file of `root`. A clip's length can depend on the `sprites` that it shows.
+pub(crate) fn read(file: &File, root: &Root, sprites: &BTreeMap<Name, Sprite>) -> Contents {
+    let mut reader = Reader { file, root, sprites, log: Log::new(file), looks_around: false };
+    let bytes = match file.format.map(|_| file.read()) {
+        Some(Ok(bytes)) => bytes,
+        fault => {
+            let problems = fault.and_then(Result::err).into_iter().collect();
+            return Contents { problems, ..Contents::default() };
+        }
+    };
+    let assets = match file.format {
+        Some(Format::Json) => reader.json(&bytes),
+        Some(Format::Binary) => vector::binary::read(&bytes).map(|clips| reader.clips(clips)),
+        Some(Format::Toml) => reader.toml(&bytes),
+        Some(Format::Archive) => Ok(reader.archive(&bytes)),
+        Some(Format::Picture | Format::Sound) | None => Ok(Vec::new()),
+    };
+    let assets = assets.map_err(|cause| reader.log.error(cause)).unwrap_or_default();
+    Contents { assets, problems: reader.log.finish(), looks_around: reader.looks_around }
+}
+
+/// A file being read, and its surroundings.
+pub(crate) struct Reader<'a> {
+    pub file: &'a File,
     root: &'a Root,
-    sprites: &'a BTreeMap<Name, Sprite>,
-    log: Log,
+    pub sprites: &'a BTreeMap<Name, Sprite>,
+    pub log: Log,
+    looks_around: bool,
 }
 
 impl Reader<'_> {
-    fn clips(&mut self, clips: Vec<RawClip>) -> Asset {
-        let clips =
-            clips.into_iter().filter_map(|raw| vector::convert(raw, self.sprites, &mut self.log));
-        Asset::Clips(clips.collect())
+    /// The file at this path from the one being read.
+    pub fn beside(&mut self, relative: &str) -> Result<File, &'static str> {
+        self.looks_around = true;
+        sounds::locate(&relative.replace('\\', "/"), self.file, self.root)
     }
 
-    fn json(&mut self, bytes: &[u8]) -> Result<Option<Asset>, String> {
+    fn clips(&mut self, clips: Vec<RawClip>) -> Vec<Asset> {
+        let clips =
+            clips.into_iter().filter_map(|raw| vector::convert(raw, self.sprites, &mut self.log));
+        clips.map(Asset::from).collect()
+    }
+
+    fn json(&mut self, bytes: &[u8]) -> Result<Vec<Asset>, String> {
         let text = text::decode(bytes)?;
         if let Some(clips) = vector::json::read_clean(&text) {
-            return Ok(Some(self.clips(clips)));
+            return Ok(self.clips(clips));
         }
         let json = Json::new(&text);
         let top = json.top()?;
         if let Ok(members) = json.parse::<Members<&RawValue>>(top) {
             if members.has(reachy::KEY) {
-                let (clip, sound) =
-                    reachy::read(&json, &members, self.file, self.root, &mut self.log)?;
-                return Ok(Some(Asset::Move(clip.into(), sound)));
+                return reachy::read(&json, &members, self);
             }
             let name = text::name(&self.file.stem());
             let mut lists =
@@ -83,40 +127,59 @@ impl Reader<'_> {
                 if let Some((key, again)) = lists.next() {
                     return Err(format!("line {}: {key} is given twice", json.line(again)));
                 }
-                return Ok(Some(Asset::Group(name?, group::read(&json, list, &mut self.log)?)));
+                let (group, lines) = group::read(&json, list, &mut self.log)?;
+                return Ok(vec![Asset::Group(name?, group, lines)]);
             }
             if light_pattern::KEYS.iter().any(|key| members.has(key)) {
                 let pattern = light_pattern::read(&json, top, &mut self.log)?;
-                return Ok(Some(Asset::LightPattern(name?, pattern.into())));
+                return Ok(vec![Asset::LightPattern(name?, pattern.into())]);
             }
             if vector::json::holds_clips(&json, &members) {
                 let clips = vector::json::read(&json, members, &mut self.log);
-                return Ok(Some(self.clips(clips)));
+                return Ok(self.clips(clips));
             }
         } else if let Ok(items) = json.parse::<Vec<&RawValue>>(top)
             && triggers::is_map(&json, &items)
         {
-            return Ok(Some(Asset::Triggers(triggers::read(&json, &items, &mut self.log))));
+            return Ok(vec![Asset::Triggers(triggers::read(&json, &items, &mut self.log))]);
         }
-        self.log.warning(
-            "it is skipped, since it is none of these: clips, as {\"name\": [keyframes]}; a group, \
-             with \"Animations\"; a list of triggers, with \"CladEvent\"; a light pattern, with \"onColors\"; \
-             a recorded move, with \"set_target_data\"",
-        );
-        Ok(None)
+        if !self.file.name().ends_with(native::SCHEMA_SUFFIX) {
+            self.log.warning(
+                "it is skipped, since it is none of these: clips, as {\"name\": [keyframes]}; a group, \
+                 with \"Animations\"; a list of triggers, with \"CladEvent\"; a light pattern, with \"onColors\"; \
+                 a recorded move, with \"set_target_data\"",
+            );
+        }
+        Ok(Vec::new())
     }
 
-    fn toml(&mut self, bytes: &[u8]) -> Result<Option<Asset>, String> {
+    fn toml(&mut self, bytes: &[u8]) -> Result<Vec<Asset>, String> {
         let toml = Toml::new(bytes)?;
-        if self.file.name().eq_ignore_ascii_case(sounds::MANIFEST) || toml.has_any(&sounds::KEYS) {
-            let mappings = sounds::read_manifest(&toml, self.file, self.root, &mut self.log)?;
-            Ok(Some(Asset::Sounds(mappings)))
-        } else if toml.has_any(&rig::KEYS)
-            || matches!(self.root, Root::Path(path) if *path == self.file.path)
-        {
-            rig::read(&toml).map(|_| Some(Asset::Rig))
+        let is_manifest = self.file.name().eq_ignore_ascii_case(sounds::MANIFEST);
+        if toml.has_any(&native::SIGNS) {
+            native::read(&toml, self)
+        } else if is_manifest || toml.has_any(&sounds::KEYS) {
+            Ok(vec![Asset::Sounds(sounds::read_manifest(&toml, self)?)])
+        } else if toml.has_any(&rig::KEYS) || self.root.is_one_file() && toml.has_any(&["name"]) {
+            rig::read(&toml).map(|_| vec![Asset::Other])
+        } else if self.root.is_one_file() {
+            native::read(&toml, self)
         } else {
-            Ok(None)
+            Ok(Vec::new())
         }
+    }
+
+    fn archive(&mut self, bytes: &[u8]) -> Vec<Asset> {
+        let (members, fault) = archive::members(bytes);
+        let mut assets = Vec::new();
+        for member in members {
+            let contents = read(&member, self.root, self.sprites);
+            assets.extend(contents.assets);
+            for problem in contents.problems {
+                self.log.add(problem.severity, format_args!("{member}, {}", problem.message));
+            }
+        }
+        fault.into_iter().for_each(|cause| self.log.error(cause));
+        assets
     }
 }

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use bunraku_core::Name;
+use bunraku_core::{Name, Rig};
 use bunraku_face::Picture;
 use serde::Serialize;
 
 use crate::file::File;
-use crate::library::{Loaded, decode_sound};
-use crate::{Library, Problem, Root, Severity, parallel};
+use crate::library::{Loaded, Loading, decode_sound};
+use crate::{Library, Problem, Progress, Root, Severity, fit, parallel};
 
 /// What [`check`] found.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -32,34 +32,63 @@ pub struct CheckedClip {
     pub keyframes: usize,
 }
 
+/// What else a check does.
+#[derive(Clone, Copy, Default)]
+pub struct Checks<'a> {
+    /// A robot to hold each clip against.
+    pub rig: Option<&'a Rig>,
+    /// Who is told how far it has come.
+    pub progress: Progress<'a>,
+}
+
 /// Reads everything in `paths`, pictures and sounds included, and reports on that alone.
 ///
 /// Names may refer to what is in `context`. Each folder is checked by itself. The paths that are
 /// files are checked together, after the folders, so that one may refer to another.
 pub fn check(paths: &[PathBuf], context: &[Root]) -> Report {
-    let context = Library::load(context);
-    let roots = |folders| {
-        paths.iter().filter(move |path| path.is_dir() == folders).cloned().map(Root::Path)
-    };
-    let mut report = Report::default();
-    for roots in roots(true).map(|folder| vec![folder]).chain([roots(false).collect()]) {
-        report.add(context.clone().load_over(&roots, Severity::Error));
+    Checks::default().run(paths, context)
+}
+
+impl Checks<'_> {
+    /// As [`check`].
+    pub fn run(self, paths: &[PathBuf], context: &[Root]) -> Report {
+        let context = Library::load(context);
+        let roots = |folders| {
+            paths.iter().filter(move |path| path.is_dir() == folders).cloned().map(Root::Path)
+        };
+        let how = Loading { refuses_empty: true, before: None, progress: self.progress };
+        let mut report = Report::default();
+        for roots in roots(true).map(|folder| vec![folder]).chain([roots(false).collect()]) {
+            report.add(context.clone().load_over(&roots, how), self);
+        }
+        report
     }
-    report
 }
 
 impl Report {
-    fn add(&mut self, Loaded { library, pictures, sounds }: Loaded) {
+    fn add(&mut self, Loaded { library, pictures, sounds, others }: Loaded, checks: Checks) {
         self.clips.extend(library.clip_records().iter().map(|record| CheckedClip {
             name: record.name.clone(),
             duration_ms: record.duration.millis(),
             keyframes: record.keyframes,
         }));
-        let pictures = faults(pictures.iter().flat_map(|frames| frames.iter()), |file| {
-            Picture::from_png(&file.read()?).map(drop).map_err(|error| Problem::error(file, error))
+        let pictures = faults(
+            pictures.iter().flat_map(|frames| frames.iter()),
+            "pictures",
+            checks.progress,
+            |file| {
+                Picture::from_png(&file.read()?)
+                    .map(drop)
+                    .map_err(|error| Problem::error(file, error))
+            },
+        );
+        let sounds =
+            faults(&sounds, "sounds", checks.progress, |file| decode_sound(file).map(drop));
+        let misfits = checks.rig.into_iter().flat_map(|rig| {
+            others.iter().flat_map(move |(file, contents)| fit::problems(file, contents, rig))
         });
-        let sounds = faults(&sounds, |file| decode_sound(file).map(drop));
-        for problem in library.problems().iter().cloned().chain(pictures).chain(sounds) {
+        let read = library.problems().iter().cloned();
+        for problem in read.chain(pictures).chain(sounds).chain(misfits) {
             match problem.severity {
                 Severity::Error => self.errors.push(problem),
                 Severity::Warning => self.warnings.push(problem),
@@ -71,10 +100,12 @@ impl Report {
 /// Decodes each file once, however often it is listed.
 fn faults<'a>(
     files: impl IntoIterator<Item = &'a File>,
+    what: &'static str,
+    progress: Progress,
     decode: impl Fn(&File) -> Result<(), Problem> + Sync,
 ) -> Vec<Problem> {
     let mut files: Vec<_> = files.into_iter().collect();
     files.sort_by_key(|file| file.path.as_os_str());
     files.dedup_by_key(|file| file.path.as_os_str());
-    parallel::map(&files, |file| decode(file).err()).into_iter().flatten().collect()
+    parallel::map(&files, what, progress, |file| decode(file).err()).into_iter().flatten().collect()
 }

@@ -1,4 +1,4 @@
-//! Colours as Vector's clips and light patterns write them.
+//! Colours as clips and light patterns write them.
 
 use bunraku_core::Rgb;
 
@@ -22,6 +22,17 @@ pub(crate) fn from_json(key: &str, value: &Loose) -> Result<Vec<f32>, String> {
     match value {
         Loose::Text(name) => keyword(key, name, &NAMES).map(Vec::from),
         _ => value.numbers(key),
+    }
+}
+
+/// A name, or `#rrggbb`.
+pub(crate) fn from_text(text: &str) -> Result<Rgb, String> {
+    let digits = text.strip_prefix('#').filter(|hex| hex.len() == 6 && !hex.starts_with('+'));
+    match digits.and_then(|hex| u32::from_str_radix(hex, 16).ok()).map(u32::to_be_bytes) {
+        Some([_, red, green, blue]) => Ok(Rgb([red, green, blue])),
+        None => keyword("it", text, &NAMES)
+            .and_then(|channels| rgb(text, &channels))
+            .map_err(|cause| cause + ", or like \"#ff8800\""),
     }
 }
 

@@ -1,9 +1,12 @@
-//! One file, on disk or built in, and what its name says it is.
+//! One file, on disk, built in or in memory, and what its name says it is.
 
 use std::borrow::Cow;
 use std::fmt;
 use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::Problem;
 
@@ -13,6 +16,7 @@ pub(crate) enum Format {
     Json,
     Binary,
     Toml,
+    Archive,
     Picture,
     Sound,
 }
@@ -23,6 +27,7 @@ impl Format {
             "json" | "jsonc" => Self::Json,
             "bin" => Self::Binary,
             "toml" => Self::Toml,
+            "tar" => Self::Archive,
             "png" => Self::Picture,
             "wav" | "flac" | "ogg" | "oga" | "mp3" => Self::Sound,
             _ => return None,
@@ -35,9 +40,25 @@ impl Format {
 pub(crate) struct File {
     pub path: PathBuf,
     pub format: Option<Format>,
-    /// The content of a file that is built in.
-    pub embedded: Option<&'static [u8]>,
+    pub storage: Storage,
 }
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Storage {
+    Disk,
+    BuiltIn(&'static [u8]),
+    Memory(Arc<[u8]>),
+}
+
+/// Equal for two looks at a file only if its content is the same.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Stamp {
+    Disk { inode: u64, bytes: u64, changed: SystemTime, modified: (i64, i64) },
+    Held(Storage),
+}
+
+/// The coarsest that a file system's times may be.
+const GRAIN: Duration = Duration::from_secs(2);
 
 impl File {
     /// Nearly twice all of Vector's clips in one JSON file.
@@ -45,7 +66,33 @@ impl File {
 
     pub fn on_disk(path: PathBuf) -> Self {
         let format = path.file_name().and_then(|name| Format::of(&name.to_string_lossy()));
-        Self { path, format, embedded: None }
+        Self { path, format, storage: Storage::Disk }
+    }
+
+    pub fn built_in(path: PathBuf, bytes: &'static [u8]) -> Self {
+        Self { storage: Storage::BuiltIn(bytes), ..Self::on_disk(path) }
+    }
+
+    pub fn in_memory(path: PathBuf, bytes: Arc<[u8]>) -> Self {
+        Self { storage: Storage::Memory(bytes), ..Self::on_disk(path) }
+    }
+
+    /// `None` for a file that is so new that it could change again and show no sign of it.
+    pub fn stamp(&self) -> Option<Stamp> {
+        if self.storage != Storage::Disk {
+            return Some(Stamp::Held(self.storage.clone()));
+        }
+        let file = std::fs::metadata(&self.path).ok()?;
+        let (changed, modified) = (changed(&file)?, (file.mtime(), file.mtime_nsec()));
+        let stamp = Stamp::Disk { inode: file.ino(), bytes: file.len(), changed, modified };
+        (changed + GRAIN < SystemTime::now()).then_some(stamp)
+    }
+
+    /// Whether it is certainly what `before` was at that time.
+    pub fn is_still(&self, before: &Self, then: SystemTime) -> bool {
+        let is_older = |file| changed(&file).is_some_and(|changed| changed + GRAIN < then);
+        (&self.path, &self.storage) == (&before.path, &before.storage)
+            && (self.storage != Storage::Disk || std::fs::metadata(&self.path).is_ok_and(is_older))
     }
 
     pub fn is(&self, format: Format) -> bool {
@@ -60,10 +107,13 @@ impl File {
         self.path.file_stem().unwrap_or_default().to_string_lossy()
     }
 
-    pub fn read(&self) -> Result<Cow<'static, [u8]>, Problem> {
-        match self.embedded {
-            Some(bytes) => Ok(bytes.into()),
-            None => self.read_disk().map(Cow::Owned).map_err(|error| unreadable(self, &error)),
+    pub fn read(&self) -> Result<Cow<'_, [u8]>, Problem> {
+        match &self.storage {
+            Storage::BuiltIn(bytes) => Ok(Cow::Borrowed(bytes)),
+            Storage::Memory(bytes) => Ok(Cow::Borrowed(bytes)),
+            Storage::Disk => {
+                self.read_disk().map(Cow::Owned).map_err(|error| unreadable(self, &error))
+            }
         }
     }
 
@@ -83,6 +133,11 @@ impl File {
         std::fs::File::open(&self.path)?.take(Self::MAX_BYTES).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
+}
+
+/// Unlike the time of modification, this one moves with a rename, and no program can set it.
+fn changed(file: &std::fs::Metadata) -> Option<SystemTime> {
+    UNIX_EPOCH.checked_add(Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32))
 }
 
 impl fmt::Display for File {

@@ -12,7 +12,7 @@ use crate::units::radians;
 /// The key by which a JSON file is known to be a group.
 pub(crate) const KEY: &str = "Animations";
 
-const MOODS: [(&str, Mood); 5] = [
+pub(crate) const MOODS: [(&str, Mood); 5] = [
     ("Default", Mood::Default),
     ("LowStim", Mood::LowStim),
     ("MedStim", Mood::MedStim),
@@ -21,7 +21,7 @@ const MOODS: [(&str, Mood); 5] = [
 ];
 
 /// Small enough that a group's weights have a finite sum.
-const MAX_WEIGHT: f64 = 1e9;
+pub(crate) const MAX_WEIGHT: f64 = 1e9;
 
 object! {
     Entry {
@@ -35,13 +35,17 @@ object! {
     }
 }
 
-/// A bad entry is an error, and the rest are kept.
-pub(crate) fn read(json: &Json, list: &RawValue, log: &mut Log) -> Result<Group, String> {
+/// The group, and the line of each entry. A bad entry is an error, and the rest are kept.
+pub(crate) fn read(
+    json: &Json,
+    list: &RawValue,
+    log: &mut Log,
+) -> Result<(Group, Vec<usize>), String> {
     let items: Vec<&RawValue> = json.parse(list)?;
     if items.is_empty() {
         log.warning("the group is empty");
     }
-    let mut group = Group::default();
+    let (mut group, mut lines) = (Group::default(), Vec::new());
     for (number, item) in (1..).zip(items) {
         let at_line = |cause| format!("line {}: {cause}", json.line(item));
         let entry = json.parse(item).and_then(|mut fields: Entry| {
@@ -52,11 +56,14 @@ pub(crate) fn read(json: &Json, list: &RawValue, log: &mut Log) -> Result<Group,
             Ok(entry)
         });
         match entry {
-            Ok(entry) => group.entries.push(entry),
+            Ok(entry) => {
+                group.entries.push(entry);
+                lines.push(json.line(item));
+            }
             Err(cause) => log.error(format_args!("entry {number}, {cause}")),
         }
     }
-    Ok(group)
+    Ok((group, lines))
 }
 
 impl Entry {

@@ -1,6 +1,6 @@
 //! Files to validated clips, groups and rigs; the asset library.
 //!
-//! This crate owns every file format: Vector's and Cozmo's clips, groups, trigger maps, light
+//! This crate owns every file format: our own clips, Vector's and Cozmo's, groups, trigger maps, light
 //! patterns and sprites, Reachy Mini's recorded moves, the sound bank, and rigs. It knows nothing
 //! of playback, and leaves the decoding of sounds and pictures to the audio and face crates.
 //!
@@ -17,14 +17,18 @@
 //! assert_eq!(library.catalog().clips["nod"].duration().millis(), 330);
 //! ```
 
+mod archive;
 mod asset;
+mod boxes;
 mod check;
 mod colour;
 mod file;
+mod fit;
 mod group;
 mod json;
 mod library;
 mod light_pattern;
+mod native;
 mod parallel;
 mod problem;
 mod reachy;
@@ -32,15 +36,19 @@ mod rig;
 mod root;
 mod sounds;
 mod sprites;
+mod staged;
 mod text;
 mod toml_text;
 mod triggers;
 mod units;
 mod vector;
 
-pub use check::{CheckedClip, Report, check};
+pub use check::{CheckedClip, Checks, Report, check};
 pub use library::{ClipRecord, Library};
+pub use native::poses;
+pub use parallel::Progress;
 pub use problem::{Problem, Severity};
 pub use rig::{parse_rig, parse_wired_rig, read_rig, read_wired_rig};
 pub use root::Root;
 pub use sounds::Cue;
+pub use staged::Staged;

@@ -2,17 +2,20 @@
 
 mod links;
 mod load;
+mod memory;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use bunraku_audio::Sound;
 use bunraku_core::catalog::Sprite;
 use bunraku_core::{Catalog, Name, Samples, SoundId};
 use bunraku_face::PictureId;
 
-pub(crate) use load::Loaded;
+pub(crate) use load::{Loaded, Loading};
 
+use self::memory::Memory;
 use crate::file::File;
 use crate::sounds::Bank;
 use crate::sprites::Frames;
@@ -27,6 +30,12 @@ pub struct Library {
     /// By each sprite's first picture.
     pictures: BTreeMap<PictureId, Frames>,
     bank: Bank,
+    roots: Vec<Root>,
+    memory: Memory,
+    /// When the roots were about to be listed.
+    listed_at: Option<SystemTime>,
+    /// How many reloads lie behind it.
+    generation: u64,
 }
 
 /// Where a clip came from.
@@ -50,7 +59,20 @@ impl Library {
     /// Reads every root. Where two hold the same name, the later wins. Whatever cannot be read is
     /// left out and listed in [`Library::problems`]. No picture or sound is opened.
     pub fn load(roots: &[Root]) -> Self {
-        Self::default().load_over(roots, Severity::Warning).library
+        Self::default().load_over(roots, Loading::default()).library
+    }
+
+    /// The same, reading only the files that have changed since this library was made. A file that
+    /// had no error and now has one keeps its old assets, and its error is listed. A sprite whose
+    /// pictures may have changed gets new ids, since drivers keep pictures by id.
+    pub fn reload(&self, roots: &[Root]) -> Self {
+        let next = Self { generation: self.generation + 1, ..Self::default() };
+        next.load_over(roots, Loading { before: Some(self), ..Loading::default() }).library
+    }
+
+    /// What it was loaded from.
+    pub fn roots(&self) -> &[Root] {
+        &self.roots
     }
 
     /// What can be played.

@@ -88,7 +88,7 @@ impl Log {
         self.add(Severity::Warning, message);
     }
 
-    fn add(&mut self, severity: Severity, message: impl Display) {
+    pub fn add(&mut self, severity: Severity, message: impl Display) {
         self.counts[severity as usize] += 1;
         if self.counts[severity as usize] <= Self::MAX_LISTED {
             self.problems.push(Problem::new(severity, &self.file, message));
@@ -115,4 +115,10 @@ pub(crate) fn some_of(items: impl IntoIterator<Item = impl Display>) -> String {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
+}
+
+/// The end of a message that suggests the one of `known` most like `name`, if any is.
+pub(crate) fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
+    let known: Vec<_> = known.map(Into::into).collect();
+    bunraku_core::nearest(name, known.iter()).first().map(|like| format!("; is it {like:?}?"))
 }

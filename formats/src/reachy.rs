@@ -6,14 +6,13 @@ mod tests;
 use std::f32::consts::{PI, TAU};
 
 use bunraku_core::clip::{AudioKey, Easing, JointKey, JointTrack, SoundChoice, Tracks};
-use bunraku_core::{Clip, Samples};
+use bunraku_core::{Clip, JointUnit, Samples};
 use serde_json::value::RawValue;
 
+use crate::asset::{Asset, ReadClip, Reader};
 use crate::file::{File, Format};
 use crate::json::{self, Json, Loose, Members, Number, need, object};
-use crate::problem::Log;
-use crate::vector::ReadClip;
-use crate::{Root, sounds, text};
+use crate::{sounds, text};
 
 /// The key by which a file is known to be a move.
 pub(crate) const KEY: &str = "set_target_data";
@@ -48,11 +47,9 @@ object! {
 pub(crate) fn read(
     json: &Json,
     members: &Members<&RawValue>,
-    file: &File,
-    root: &Root,
-    log: &mut Log,
-) -> Result<(ReadClip, Option<File>), String> {
-    let name = text::name(&file.stem())?;
+    reader: &mut Reader,
+) -> Result<Vec<Asset>, String> {
+    let name = text::name(&reader.file.stem())?;
     let (times, entries) = (list(json, members, "time")?, list(json, members, KEY)?);
     if times.len() != entries.len() || times.is_empty() {
         return Err(format!(
@@ -62,8 +59,11 @@ pub(crate) fn read(
         ));
     }
 
-    let track =
-        |joint: &str| JointTrack { joint: joint.into(), range: None, arm: None, keys: vec![] };
+    let track = |joint: &str| {
+        let slides = JOINTS[..3].contains(&joint);
+        let unit = Some(if slides { JointUnit::Metres } else { JointUnit::Radians });
+        JointTrack { joint: joint.into(), unit, range: None, arm: None, keys: vec![] }
+    };
     let mut joints = JOINTS.map(track);
     let (mut before, mut unknown) = (None, None);
     for (index, (time, entry)) in times.iter().zip(&entries).enumerate() {
@@ -87,16 +87,17 @@ pub(crate) fn read(
         before = Some(time);
     }
     if let Some((line, key)) = unknown {
-        log.warning(format_args!("line {line}: {}", json::ignored(&key)));
+        reader.log.warning(format_args!("line {line}: {}", json::ignored(&key)));
     }
 
-    let sound = sound_beside(file, root, log);
+    let sound = sound_beside(reader);
     let choice = SoundChoice { sound: sounds::id_of(&name), volume: 1.0, probability: 1.0 };
     let audio = sound.iter().map(|_| AudioKey { at: Samples::ZERO, draws: vec![vec![choice]] });
     let tracks = Tracks { joints: joints.into(), audio: audio.collect(), ..Tracks::default() };
     let clip = Clip::new(&name, tracks).map_err(|error| error.to_string())?;
     let counts = [("RecordedPose", entries.len())].into();
-    Ok((ReadClip { clip, counts, sound_names: Vec::new() }, sound))
+    let sound = sound.map(|file| Asset::Sound(name, file));
+    Ok(sound.into_iter().chain([ReadClip::new(clip, counts).into()]).collect())
 }
 
 fn list<'a>(
@@ -159,13 +160,13 @@ fn is_rigid(m: &[f32]) -> bool {
         && (0..4).all(|k| is_near(m[12 + k], k == 3))
 }
 
-fn sound_beside(file: &File, root: &Root, log: &mut Log) -> Option<File> {
+fn sound_beside(reader: &mut Reader) -> Option<File> {
+    let file = reader.file;
     let mut endings = SOUNDS.iter().flat_map(|end| [end.to_string(), end.to_ascii_uppercase()]);
-    let sound = endings
-        .find_map(|end| sounds::locate(&format!("{}.{end}", file.stem()), file, root).ok())?;
+    let sound = endings.find_map(|end| reader.beside(&format!("{}.{end}", file.stem())).ok())?;
     if !sound.is(Format::Sound) {
         let name = sound.name();
-        log.warning(format_args!(
+        reader.log.warning(format_args!(
             "its sound {name:?} is silent; make it .wav, .flac, .ogg or .mp3"
         ));
         return None;

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::Problem;
-use crate::file::{File, Format, unreadable};
+use crate::file::{File, Format, Storage, unreadable};
 
 /// A place that holds assets.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +16,13 @@ pub enum Root {
     Path(PathBuf),
     /// Files built into the program: each one's relative path, with `/`, and its content.
     Embedded(&'static [(&'static str, &'static [u8])]),
+    /// One file that is on no disk, such as an upload.
+    Memory {
+        /// Its name, whose extension says what it holds.
+        name: String,
+        /// Its content.
+        bytes: Arc<[u8]>,
+    },
 }
 
 /// The files directly in one folder that we might read, in order of name.
@@ -52,6 +60,15 @@ impl Root {
         match self {
             Self::Path(path) => path.display().to_string(),
             Self::Embedded(_) => EMBEDDED.into(),
+            Self::Memory { name, .. } => name.clone(),
+        }
+    }
+
+    pub(crate) fn is_one_file(&self) -> bool {
+        match self {
+            Self::Path(path) => !path.is_dir(),
+            Self::Embedded(_) => false,
+            Self::Memory { .. } => true,
         }
     }
 
@@ -60,6 +77,10 @@ impl Root {
         let path = match self {
             Self::Path(path) => path,
             Self::Embedded(files) => return list_embedded(files),
+            Self::Memory { name, bytes } => {
+                let files = vec![File::in_memory(name.into(), bytes.clone())];
+                return vec![Folder { real_path: PathBuf::new(), files }];
+            }
         };
         let mut walk = Walk { problems, folders: Vec::new(), seen: BTreeSet::new(), entries: 0 };
         if path.is_dir() {
@@ -96,7 +117,7 @@ fn list_embedded(files: &[(&str, &'static [u8])]) -> Vec<Folder> {
     let mut folders: BTreeMap<PathBuf, Vec<File>> = BTreeMap::new();
     let sorted: BTreeMap<_, _> = files.iter().copied().collect();
     for (path, bytes) in sorted {
-        let file = File { embedded: Some(bytes), ..File::on_disk(Path::new(EMBEDDED).join(path)) };
+        let file = File::built_in(Path::new(EMBEDDED).join(path), bytes);
         if file.format.is_some() && !path.split('/').any(is_litter) {
             let folder = file.path.parent().map(PathBuf::from).unwrap_or_default();
             folders.entry(folder).or_default().push(file);
@@ -106,7 +127,7 @@ fn list_embedded(files: &[(&str, &'static [u8])]) -> Vec<Folder> {
 }
 
 /// What editors, archivers and version control leave about.
-fn is_litter(name: &str) -> bool {
+pub(crate) fn is_litter(name: &str) -> bool {
     name.starts_with(['.', '~']) || matches!(name, "__MACOSX" | "$RECYCLE.BIN" | "@eaDir")
 }
 
@@ -174,7 +195,7 @@ impl Walk<'_> {
             } else if let Some(format) = Format::of(&text)
                 && within.as_ref().is_none_or(|within| is_ours(within, &name, format))
             {
-                files.push(File { path: child, format: Some(format), embedded: None });
+                files.push(File { path: child, format: Some(format), storage: Storage::Disk });
             }
         }
         self.folders.push(Folder { real_path, files });

@@ -9,8 +9,8 @@ use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use crate::Root;
+use crate::asset::Reader;
 use crate::file::File;
-use crate::problem::Log;
 use crate::text;
 use crate::toml_text::Toml;
 
@@ -19,7 +19,9 @@ pub(crate) const MANIFEST: &str = "sounds.toml";
 /// Keys by which a TOML file of another name is known to be one.
 pub(crate) const KEYS: [&str; 2] = ["sounds", "stops"];
 
-const MAX_GAIN: f32 = 16.0;
+pub(crate) const MAX_GAIN: f32 = 16.0;
+/// Why [`locate`] found nothing, when nothing else is wrong.
+pub(crate) const ABSENT: &str = "is not there";
 
 /// What to do when a clip calls for a sound.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -136,29 +138,28 @@ struct SoundTable {
     gain: Option<f32>,
 }
 
-/// Reads `manifest`, which is in `root`. A bad entry is an error, and the rest are kept.
+/// A bad entry is an error, and the rest are kept.
 pub(crate) fn read_manifest(
     toml: &Toml,
-    manifest: &File,
-    root: &Root,
-    log: &mut Log,
+    reader: &mut Reader,
 ) -> Result<Vec<(String, Mapping)>, String> {
     let Manifest { sounds, stops, .. } = toml.parse()?;
     let sounds = sounds
         .into_iter()
-        .map(|(name, value)| (name, value.span(), sound(value.into_inner(), manifest, root)));
+        .map(|(name, value)| (name, value.span(), sound(value.into_inner(), reader)))
+        .collect::<Vec<_>>();
     let stops = stops.into_iter().map(|(name, value)| (name, value.span(), stop(value.as_ref())));
     let mut mappings = Vec::new();
-    for (name, span, mapping) in sounds.chain(stops) {
+    for (name, span, mapping) in sounds.into_iter().chain(stops) {
         match mapping {
             Ok(mapping) => mappings.push((name, mapping)),
-            Err(cause) => log.error(toml.at(span, &format!("{name:?}: {cause}"))),
+            Err(cause) => reader.log.error(toml.at(span, &format!("{name:?}: {cause}"))),
         }
     }
     Ok(mappings)
 }
 
-fn sound(value: toml::Value, manifest: &File, root: &Root) -> Result<Mapping, String> {
+fn sound(value: toml::Value, reader: &mut Reader) -> Result<Mapping, String> {
     let table = match value {
         toml::Value::String(file) => SoundTable { file, gain: None },
         table => table.try_into().map_err(|error: toml::de::Error| error.message().to_owned())?,
@@ -167,7 +168,7 @@ fn sound(value: toml::Value, manifest: &File, root: &Root) -> Result<Mapping, St
     if !(0.0..=MAX_GAIN).contains(&gain) {
         return Err(format!("gain is {gain}; it must be from 0 to {MAX_GAIN}"));
     }
-    let file = locate(&table.file.replace('\\', "/"), manifest, root);
+    let file = reader.beside(&table.file);
     Ok(Mapping::Play { file: file.map_err(|cause| format!("{:?} {cause}", table.file))?, gain })
 }
 
@@ -181,7 +182,6 @@ fn stop(value: &toml::Value) -> Result<Mapping, String> {
 /// The file at `relative` from the manifest, if that is inside the root.
 pub(crate) fn locate(relative: &str, manifest: &File, root: &Root) -> Result<File, &'static str> {
     const OUTSIDE: &str = "is outside the folder of assets";
-    const ABSENT: &str = "is not there";
     if Path::new(relative).has_root() {
         return Err("must be relative to this file, and inside the folder of assets");
     }
@@ -205,7 +205,8 @@ pub(crate) fn locate(relative: &str, manifest: &File, root: &Root) -> Result<Fil
             let inner = path.strip_prefix(root.label()).map_err(|_| OUTSIDE)?;
             let &(_, bytes) =
                 files.iter().find(|(name, _)| Path::new(name) == inner).ok_or(ABSENT)?;
-            Ok(File { embedded: Some(bytes), ..File::on_disk(path) })
+            Ok(File::built_in(path, bytes))
         }
+        Root::Memory { .. } => Err(ABSENT),
     }
 }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use serde::de::DeserializeOwned;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
 use crate::text::{self, Lines};
 
@@ -10,33 +12,46 @@ use crate::text::{self, Lines};
 pub(crate) struct Toml {
     text: String,
     lines: Lines,
-    top: toml::Table,
+    /// The top level's.
+    keys: Vec<String>,
+    /// If the key is there, its value if that is a whole number.
+    version: Option<Option<i64>>,
 }
 
 impl Toml {
-    const MAX_BYTES: usize = 1 << 20;
+    const MAX_BYTES: usize = 16 << 20;
     const VERSION: i64 = 1;
 
     pub fn new(bytes: &[u8]) -> Result<Self, String> {
         if bytes.len() > Self::MAX_BYTES {
-            return Err("it is larger than 1 MiB, the limit for a TOML file".into());
+            return Err("it is larger than 16 MiB, the limit for a TOML file".into());
         }
         let text = text::with_plain_line_ends(&text::decode(bytes)?);
-        let mut file = Self { lines: Lines::of(&text), text, top: toml::Table::new() };
-        file.top = file.deserialise()?;
+        let mut file = Self { lines: Lines::of(&text), text, keys: Vec::new(), version: None };
+        let top = DeTable::parse(&file.text).map_err(|error| file.fault(&error))?.into_inner();
+        let whole = |value: &Spanned<DeValue>| value.as_ref().as_integer()?.as_str().parse().ok();
+        let keys = top.keys().map(|key| key.as_ref().to_string()).collect();
+        let version = top.get("version").map(whole);
+        drop(top);
+        (file.keys, file.version) = (keys, version);
         Ok(file)
     }
 
     /// Whether the top level has any of these keys.
     pub fn has_any(&self, keys: &[&str]) -> bool {
-        keys.iter().any(|&key| self.top.contains_key(key))
+        self.keys.iter().any(|key| keys.contains(&key.as_str()))
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, String> {
+        self.check_version()?;
+        toml::from_str(&self.text).map_err(|error| self.fault(&error))
     }
 
     /// The version comes first: a newer file's unknown keys would be the wrong thing to report.
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, String> {
+    pub fn check_version(&self) -> Result<(), String> {
         let ours = Self::VERSION;
-        match self.top.get("version").map(toml::Value::as_integer) {
-            Some(Some(Self::VERSION)) => self.deserialise(),
+        match self.version {
+            Some(Some(Self::VERSION)) => Ok(()),
             Some(Some(other)) => {
                 Err(format!("it is version {other}, and this build reads version {ours}"))
             }
@@ -45,13 +60,23 @@ impl Toml {
         }
     }
 
+    /// Every value, with its place.
+    pub fn tree(&self) -> Result<Spanned<DeValue<'_>>, String> {
+        let top = DeTable::parse(&self.text).map_err(|error| self.fault(&error))?;
+        Ok(Spanned::new(top.span(), DeValue::Table(top.into_inner())))
+    }
+
+    pub fn line(&self, span: Range<usize>) -> usize {
+        self.lines.at(span.start)
+    }
+
     /// Puts the line of `span` before `cause`.
     pub fn at(&self, span: Range<usize>, cause: &str) -> String {
         format!("line {}: {cause}", self.lines.at(span.start))
     }
 
-    fn deserialise<T: DeserializeOwned>(&self) -> Result<T, String> {
-        toml::from_str(&self.text).map_err(|error| match error.span() {
+    fn fault(&self, error: &toml::de::Error) -> String {
+        match error.span() {
             Some(span) => {
                 // Text copied from a page has these, and they cannot be seen.
                 let line = self.text.lines().nth(self.lines.at(span.start) - 1);
@@ -60,6 +85,6 @@ impl Toml {
                 self.at(span, error.message()) + hint
             }
             None => error.message().into(),
-        })
+        }
     }
 }

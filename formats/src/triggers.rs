@@ -10,8 +10,8 @@ use crate::json::{Json, Members, need, object};
 use crate::problem::Log;
 use crate::text;
 
-/// The target of each trigger.
-pub(crate) type TriggerMap = BTreeMap<Name, Name>;
+/// The target of each trigger, and its line.
+pub(crate) type TriggerMap = BTreeMap<Name, (Name, usize)>;
 
 object! {
     Entry {
@@ -33,7 +33,8 @@ pub(crate) fn read(json: &Json, items: &[&RawValue], log: &mut Log) -> TriggerMa
         let at_line = |cause| format!("line {}: {cause}", json.line(item));
         match json.parse(item).and_then(|entry| pair(entry).map_err(at_line)) {
             Ok((trigger, target)) => {
-                if map.insert(trigger.clone(), target.clone()).is_some_and(|old| old != target) {
+                let old = map.insert(trigger.clone(), (target.clone(), json.line(item)));
+                if old.is_some_and(|(old, _)| old != target) {
                     log.warning(at_line(format!(
                         "the trigger {trigger:?} is mapped again; this entry wins"
                     )));

@@ -10,5 +10,5 @@ mod convert;
 pub(crate) mod json;
 mod keyframe;
 
-pub(crate) use convert::{ReadClip, convert};
+pub(crate) use convert::{LIFT_RANGE_MM, convert, lift_track};
 pub(crate) use keyframe::RawClip;

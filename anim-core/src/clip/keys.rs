@@ -3,13 +3,15 @@
 use bunraku_face::Face;
 use serde::{Deserialize, Serialize};
 
-use crate::{Name, Rgb, Samples, SoundId};
+use crate::{JointUnit, Name, Rgb, Samples, SoundId};
 
 /// The moves of one joint. Each sets off from wherever the joint then is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JointTrack {
     /// The rig's name for the joint.
     pub joint: Name,
+    /// What its author measured it in, if that is known.
+    pub unit: Option<JointUnit>,
     /// Targets are held to this range, once their variability is drawn.
     pub range: Option<(f32, f32)>,
     /// For a height that an arm produces: moves are then shaped in the arm's angle.
@@ -52,6 +54,31 @@ pub enum Easing {
     Linear,
     /// Slow at both ends.
     Smooth,
+    /// Slow at the start.
+    In,
+    /// Slow at the end.
+    Out,
+}
+
+impl Easing {
+    /// The share of a Vector motor's time in which it gains speed, and again in which it loses it.
+    pub(crate) const RAMP: f32 = 0.1;
+
+    /// For a move from rest, at share `u` of its time: the share of the way that it has covered,
+    /// and its speed as a multiple of the mean.
+    pub fn at(self, u: f32) -> (f32, f32) {
+        let cruise = 1.0 / (1.0 - Self::RAMP);
+        let ramp = |u: f32| (cruise * u * u / (2.0 * Self::RAMP), cruise * u / Self::RAMP);
+        match self {
+            Self::Linear => (u, 1.0),
+            Self::Smooth => (u * u * (3.0 - 2.0 * u), 6.0 * u * (1.0 - u)),
+            Self::In => (u * u, 2.0 * u),
+            Self::Out => (u * (2.0 - u), 2.0 * (1.0 - u)),
+            Self::Trapezoid if u < Self::RAMP => ramp(u),
+            Self::Trapezoid if u > 1.0 - Self::RAMP => (1.0 - ramp(1.0 - u).0, ramp(1.0 - u).1),
+            Self::Trapezoid => (cruise * (u - Self::RAMP / 2.0), cruise),
+        }
+    }
 }
 
 impl JointKey {

@@ -25,6 +25,13 @@ pub(super) fn check(name: &str, tracks: &Tracks) -> Result<(), ClipError> {
         let (joints, boxes) = (Rig::MAX_JOINTS, Scene::MAX_SPRITES);
         return Err(whole(format!("it has more than {joints} joints or {boxes} sprite boxes")));
     }
+    if let Some((start, end)) = tracks.region {
+        let fault = |cause| ClipError { place: "the loop".into(), cause };
+        check_times(start, Samples::ZERO).and(check_times(end, Samples::ZERO)).map_err(fault)?;
+        if end - start < Samples::FRAME {
+            return Err(fault("it must end at least 33 ms after it starts".into()));
+        }
+    }
     let mut walk = Walk { keys: 0 };
     for (index, track) in tracks.joints.iter().enumerate() {
         let at_track = |cause| ClipError { place: format!("joint {:?}", track.joint), cause };

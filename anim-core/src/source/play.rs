@@ -1,6 +1,7 @@
 //! The source that plays clips: sequences, loops and the transport controls.
 
 mod body;
+mod fit;
 mod joint;
 mod pass;
 mod program;
@@ -8,6 +9,7 @@ mod screen;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::fit::{Demand, Misfit, misfits};
 use self::pass::Pass;
 pub(crate) use self::program::check_speed;
 pub use self::program::{ClipRef, Loops, Play, Step};
@@ -62,7 +64,7 @@ impl Player {
 
     /// Where the playhead next wraps or leaves the clip.
     fn end_of(&self, pass: &Pass) -> Samples {
-        match self.play.steps[self.step].region {
+        match self.play.steps[self.step].region_in(&pass.clip) {
             Some((_, end)) if self.repeats() => end,
             _ => pass.clip.length(),
         }
@@ -91,7 +93,8 @@ impl Player {
         }
         let step = &self.play.steps[self.step];
         let again = self.passes > 0;
-        let pass = match (self.pass.take(), step.region) {
+        let region = self.pass.as_ref().and_then(|pass| step.region_in(&pass.clip));
+        let pass = match (self.pass.take(), region) {
             (Some(mut pass), Some((start, _))) if again => {
                 pass.seek(start);
                 pass

@@ -26,7 +26,13 @@ impl Keys {
                 "lift" => ((0.032, 0.092), Some(Arm { pivot: 0.045, length: 0.066 })),
                 _ => ((-22_f32.to_radians(), 45_f32.to_radians()), None),
             };
-            tracks.push(JointTrack { joint: joint.into(), range: Some(range), arm, keys: vec![] });
+            tracks.push(JointTrack {
+                joint: joint.into(),
+                unit: None,
+                range: Some(range),
+                arm,
+                keys: vec![],
+            });
         }
         tracks[index].keys.push(key);
         self

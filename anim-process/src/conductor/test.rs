@@ -38,7 +38,7 @@ fn click(length: i64) -> Tracks {
     let keys = vec![key(0, 0.3), key(length - 33, 0.0)];
     let choice = SoundChoice { sound: SoundId::of("click"), volume: 1.0, probability: 1.0 };
     Tracks {
-        joints: vec![JointTrack { joint: "head".into(), range: None, arm: None, keys }],
+        joints: vec![JointTrack { joint: "head".into(), unit: None, range: None, arm: None, keys }],
         audio: vec![AudioKey { at: ms(0), draws: vec![vec![choice]] }],
         events: vec![event(0, "CLICK")],
         ..Tracks::default()

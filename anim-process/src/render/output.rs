@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bunraku_core::Rig;
+use bunraku_formats::Staged;
 
 use super::pictures::{Folder, Gif, Painter};
-use super::staged::Staged;
 use super::wav::Wav;
 use super::{Error, Moment, Render};
 

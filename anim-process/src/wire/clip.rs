@@ -34,6 +34,7 @@ pub(super) fn clip(clip: v1::Clip) -> Result<Clip, Status> {
     }
     let track = |(joint, keys): (String, _)| JointTrack {
         joint: joint.into(),
+        unit: None,
         range: None,
         arm: None,
         keys,

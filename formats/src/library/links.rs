@@ -7,20 +7,22 @@ use bunraku_core::{Catalog, Name, SoundId};
 
 use super::Library;
 use crate::file::File;
-use crate::problem::some_of;
+use crate::problem::{Log, nearest, some_of};
 use crate::triggers::TriggerMap;
-use crate::{Cue, Problem, Root};
+use crate::{Cue, Problem, Root, sounds};
 
 /// The references that the roots being loaded make.
 #[derive(Default)]
 pub(super) struct Links {
-    /// Each group's file.
-    pub groups: BTreeMap<Name, String>,
+    /// Each group's file, and the line of each of its entries.
+    pub groups: BTreeMap<Name, (String, Vec<usize>)>,
     /// In file order, each with its root.
     pub trigger_maps: Vec<(usize, File, TriggerMap)>,
     /// The last root that has a clip or a group of each name.
     pub playables: BTreeMap<Name, usize>,
-    /// The sounds that each root's clips call for.
+    /// The sounds that are called for on a known line of a file.
+    pub placed_sounds: Vec<(String, usize, Name)>,
+    /// The other sounds that each root's clips call for.
     pub sounds: BTreeMap<usize, BTreeSet<SoundId>>,
     /// The stop events that manifests name, each with its file.
     pub stops: Vec<(String, SoundId)>,
@@ -30,23 +32,28 @@ impl Links {
     pub fn resolve(self, library: &mut Library, roots: &[Root]) {
         let Library { catalog, problems, bank, .. } = library;
         let catalog = Arc::make_mut(catalog);
-        break_cycles(catalog, &self.groups, problems);
-        for (name, file) in &self.groups {
-            let names = catalog.groups[name].entries.iter().map(|entry| &entry.name);
-            let absent: BTreeSet<_> = names.filter(|name| !is_playable(catalog, name)).collect();
-            if !absent.is_empty() {
-                let message =
-                    format!("it names clips or groups that are not there: {}", some_of(absent));
-                problems.push(Problem::warning(file, message));
+        let mut dangling = Dangling::default();
+        for (name, (file, lines)) in &self.groups {
+            for (entry, &line) in catalog.groups[name].entries.iter().zip(lines) {
+                if !is_playable(catalog, &entry.name) {
+                    dangling.note(file, line, "a clip or group", &entry.name, playables(catalog));
+                }
             }
         }
+        for (file, line, name) in &self.placed_sounds {
+            if bank.cue(sounds::id_of(name)) == Cue::Unmapped {
+                dangling.note(file, *line, "a sound", name, bank.playable());
+            }
+        }
+        break_cycles(catalog, &self.groups, problems);
         // A name means a trigger first, so an earlier root's must give way for a later root to win.
         catalog.triggers.retain(|name, _| !self.playables.contains_key(name));
         for (root, file, map) in self.trigger_maps {
             let is_outdone =
                 |name: &Name| self.playables.get(name).is_some_and(|&later| later > root);
-            add_triggers(catalog, &file, map, is_outdone, problems);
+            add_triggers(catalog, &file, map, is_outdone, &mut dangling);
         }
+        problems.extend(dangling.logs.into_values().flat_map(Log::finish));
         for (file, id) in self.stops {
             if matches!(bank.cue(id), Cue::Stop(sound) if bank.file(sound).is_none()) {
                 let message = format!("{:?} stops a sound that has no file", bank.label(id));
@@ -67,6 +74,37 @@ impl Links {
     }
 }
 
+/// Names that refer to nothing, by file.
+#[derive(Default)]
+struct Dangling {
+    logs: BTreeMap<String, Log>,
+    count: usize,
+}
+
+impl Dangling {
+    /// Finding a like name is slow, and where many are missing the cause is not a slip of the hand.
+    const MAX_HINTS: usize = 10;
+
+    fn note<'a>(
+        &mut self,
+        file: impl ToString,
+        line: usize,
+        what: &str,
+        name: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) {
+        self.count += 1;
+        let hint = (self.count <= Self::MAX_HINTS).then(|| nearest(name, known)).flatten();
+        let hint = hint.unwrap_or_default();
+        let log = self.logs.entry(file.to_string()).or_insert_with_key(|file| Log::new(file));
+        log.warning(format_args!("line {line}: it names {what} that is not there: {name:?}{hint}"));
+    }
+}
+
+fn playables(catalog: &Catalog) -> impl Iterator<Item = &str> {
+    catalog.clips.keys().chain(catalog.groups.keys()).map(|name| &**name)
+}
+
 fn is_playable(catalog: &Catalog, name: &str) -> bool {
     catalog.clips.contains_key(name) || catalog.groups.contains_key(name)
 }
@@ -77,32 +115,32 @@ fn add_triggers(
     file: &File,
     map: TriggerMap,
     is_outdone: impl Fn(&Name) -> bool,
-    problems: &mut Vec<Problem>,
+    dangling: &mut Dangling,
 ) {
     let is_pattern = |name: &Name| catalog.light_patterns.contains_key(name);
+    let targets = || map.values().map(|(name, _)| name);
     let for_lights = file.name().to_ascii_lowercase().contains("backpack")
-        || (map.values().any(is_pattern) && !map.values().any(|name| is_playable(catalog, name)));
-    let is_there =
-        |name: &Name| if for_lights { is_pattern(name) } else { is_playable(catalog, name) };
-    let absent: BTreeSet<_> = map.values().filter(|name| !is_there(name)).collect();
-    if !absent.is_empty() {
-        let what = if for_lights { "light patterns" } else { "groups or clips" };
-        problems.push(Problem::warning(
-            file,
-            format_args!("it names {what} that are not there: {}", some_of(absent)),
-        ));
+        || (targets().any(is_pattern) && !targets().any(|name| is_playable(catalog, name)));
+    for (name, line) in map.values() {
+        if for_lights && !is_pattern(name) {
+            let patterns = catalog.light_patterns.keys().map(|name| &**name);
+            dangling.note(file, *line, "a light pattern", name, patterns);
+        } else if !for_lights && !is_playable(catalog, name) {
+            dangling.note(file, *line, "a group or clip", name, playables(catalog));
+        }
     }
+    let map = map.into_iter().map(|(name, (target, _))| (name, target));
     if for_lights {
         catalog.light_triggers.extend(map);
     } else {
-        catalog.triggers.extend(map.into_iter().filter(|(name, _)| !is_outdone(name)));
+        catalog.triggers.extend(map.filter(|(name, _)| !is_outdone(name)));
     }
 }
 
 /// Reports each cycle that the groups in `files` lead to, and drops the entry that closes it.
 fn break_cycles(
     catalog: &mut Catalog,
-    files: &BTreeMap<Name, String>,
+    files: &BTreeMap<Name, (String, Vec<usize>)>,
     problems: &mut Vec<Problem>,
 ) {
     // A depth-first search on a stack of its own, since a chain of groups may be of any length.
@@ -141,7 +179,8 @@ fn break_cycles(
                     let message = format!(
                         "groups form a cycle, {cycle} -> {name}; the entry {name:?} of {group:?} is left out"
                     );
-                    problems.push(Problem::error(files.get(group).unwrap_or(start_file), message));
+                    problems
+                        .push(Problem::error(&files.get(group).unwrap_or(start_file).0, message));
                 }
                 Some(_) => {}
             }

@@ -3,24 +3,36 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use bunraku_core::catalog::Sprite;
 use bunraku_core::{Name, SoundId};
 
 use super::links::Links;
+use super::memory::{Memory, Recall};
 use super::{ClipRecord, Library};
-use crate::asset::{self, Asset};
+use crate::asset::{Asset, Contents, ReadClip};
 use crate::file::{File, Format};
 use crate::sounds::{self, Mapping};
 use crate::sprites::{self, Frames};
-use crate::vector::ReadClip;
-use crate::{Problem, Root, Severity, parallel};
+use crate::{Problem, Progress, Root, Severity, parallel};
 
-/// A library, and the pictures and sounds of the roots that were last added to it.
+/// How to add roots to a library.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Loading<'a> {
+    /// Whether a folder that holds nothing is an error, or only worth a warning.
+    pub refuses_empty: bool,
+    /// An earlier library, whose reading may be used again.
+    pub before: Option<&'a Library>,
+    pub progress: Progress<'a>,
+}
+
+/// A library, and the files of the roots that were last added to it.
 pub(crate) struct Loaded {
     pub library: Library,
     pub pictures: Vec<Frames>,
     pub sounds: Vec<File>,
+    pub others: Vec<(File, Arc<Contents>)>,
 }
 
 /// One root on its way into the library.
@@ -33,11 +45,13 @@ struct Pending {
 
 impl Library {
     /// Adds `roots` to what this library holds. The problems and records are then theirs alone.
-    /// `if_empty` is how much it matters that a folder holds nothing.
-    pub(crate) fn load_over(mut self, roots: &[Root], if_empty: Severity) -> Loaded {
+    pub(crate) fn load_over(mut self, roots: &[Root], how: Loading) -> Loaded {
+        self.roots.extend_from_slice(roots);
+        self.listed_at = Some(SystemTime::now());
         self.problems.clear();
         self.records.clear();
-        let mut loaded = Loaded { library: self, pictures: Vec::new(), sounds: Vec::new() };
+        let (pictures, sounds, others) = Default::default();
+        let mut loaded = Loaded { library: self, pictures, sounds, others };
         let mut borrowed = BTreeSet::new();
         let mut pending = Vec::new();
         for root in roots {
@@ -49,6 +63,9 @@ impl Library {
             pending.push(loaded.list(root));
         }
 
+        let sprites_are_the_same =
+            how.before.is_some_and(|before| loaded.library.renew_sprites(before));
+
         let files = roots.iter().zip(&pending).flat_map(|(root, pending)| {
             pending
                 .files
@@ -57,9 +74,12 @@ impl Library {
                 .map(move |file| (file, root))
         });
         let sprites = &loaded.library.catalog.sprites;
-        let assets = parallel::map(&files.collect::<Vec<_>>(), |(file, root)| {
-            asset::read(file, root, sprites)
-        });
+        let nothing = Memory::new();
+        let before = how.before.map_or(&nothing, |before| &before.memory);
+        let recall = Recall { before, sprites, sprites_are_the_same };
+        let files: Vec<_> = files.collect();
+        let assets =
+            parallel::map(&files, "files", how.progress, |(file, root)| recall.read(file, root));
 
         let mut assets = assets.into_iter();
         let mut links = Links::default();
@@ -78,16 +98,17 @@ impl Library {
             let mut found = has_sprites || !sounds.is_empty();
             // Sounds go first, so that a manifest outranks the names of their files.
             sounds.into_iter().for_each(|file| merge.sound(file));
-            for (file, (asset, problems)) in others.iter().zip(&mut assets) {
-                merge.problems.extend(problems);
-                if let Some(asset) = asset {
-                    found = true;
-                    merge.asset(file, asset);
-                }
+            for (file, read) in others.into_iter().zip(&mut assets) {
+                let contents = read.contents.clone();
+                merge.problems.extend_from_slice(&contents.problems);
+                found |= !contents.assets.is_empty();
+                contents.assets.iter().for_each(|asset| merge.asset(&file, asset.clone()));
+                merge.loaded.library.memory.insert(file.path.clone(), read);
+                merge.loaded.others.push((file, contents));
             }
             let mut problems = merge.problems;
             if !found && problems.iter().all(|problem| problem.severity != Severity::Error) {
-                problems.extend(empty(root, if_empty));
+                problems.extend(empty(root, how.refuses_empty));
             }
             loaded.library.problems.extend(problems);
         }
@@ -102,6 +123,28 @@ impl Library {
         self.add_sprites(sprites::take(&mut folder.list(unheard), unheard));
     }
 
+    /// Keeps the ids of the sprites that are unchanged, and gives the others new ones. Says whether
+    /// the names and lengths are all as before.
+    fn renew_sprites(&mut self, before: &Self) -> bool {
+        let mut pictures = std::mem::take(&mut self.pictures);
+        let mut is_alike = self.catalog.sprites.len() == before.catalog.sprites.len();
+        for (name, sprite) in &mut Arc::make_mut(&mut self.catalog).sprites {
+            let Some(frames) = pictures.remove(&sprite.first) else { continue };
+            let old = before.catalog.sprites.get(name).filter(|old| old.frames == sprite.frames);
+            is_alike &= old.is_some();
+            let is_still = |old: &&Sprite| {
+                let files = before.pictures.get(&old.first).zip(before.listed_at);
+                files.is_some_and(|(files, then)| {
+                    frames.iter().zip(&**files).all(|(file, old)| file.is_still(old, then))
+                })
+            };
+            let renewed = || Sprite::new(format!("{name}\n{}", self.generation), sprite.frames);
+            *sprite = old.filter(is_still).copied().unwrap_or_else(renewed);
+            self.pictures.insert(sprite.first, frames);
+        }
+        is_alike
+    }
+
     fn add_sprites(&mut self, sprites: BTreeMap<Name, Frames>) {
         for (name, frames) in sprites {
             let sprite = Sprite::new(&*name, frames.len() as u32);
@@ -111,15 +154,11 @@ impl Library {
     }
 }
 
-fn empty(root: &Root, if_folder: Severity) -> Option<Problem> {
-    let Root::Path(path) = root else { return None };
-    let message = "it holds nothing that can be read: no clip (.json or .bin), group, trigger map, \
-                   light pattern, picture (.png), sound (.wav, .flac, .ogg or .mp3) or rig (.toml)";
-    Some(Problem::new(
-        if path.is_dir() { if_folder } else { Severity::Error },
-        path.display(),
-        message,
-    ))
+fn empty(root: &Root, is_error: bool) -> Option<Problem> {
+    let message = "it holds nothing that can be read: no clip (.toml, .json, .bin or .tar), group, \
+                   trigger, light pattern, picture (.png), sound (.wav, .flac, .ogg or .mp3) or rig";
+    let severity = if is_error || root.is_one_file() { Severity::Error } else { Severity::Warning };
+    (!matches!(root, Root::Embedded(_))).then(|| Problem::new(severity, root.label(), message))
 }
 
 impl Loaded {
@@ -166,22 +205,19 @@ impl Merge<'_> {
 
     fn asset(&mut self, file: &File, asset: Asset) {
         match asset {
-            Asset::Clips(clips) => clips.into_iter().for_each(|clip| self.clip(file, clip)),
-            Asset::Move(read, sound) => {
-                // A move that is loaded by itself brings its sound along.
-                if let Some(file) = sound {
-                    if self.loaded.sounds.iter().all(|known| known.path != file.path) {
-                        self.loaded.sounds.push(file.clone());
-                    }
-                    let bank = &mut self.loaded.library.bank;
-                    bank.insert(read.clip.name(), Mapping::Play { file, gain: 1.0 });
+            Asset::Clip(read) => self.clip(file, &read),
+            Asset::Sound(name, file) => {
+                let bank = &mut self.loaded.library.bank;
+                // If the bank has this very file, a manifest may have given it a gain.
+                if bank.file(sounds::id_of(&name)).is_none_or(|known| known.path != file.path) {
+                    self.loaded.sounds.push(file.clone());
+                    bank.insert(&name, Mapping::Play { file, gain: 1.0 });
                 }
-                self.clip(file, *read);
             }
-            Asset::Group(name, group) => {
+            Asset::Group(name, group, lines) => {
                 self.claim("group", &name, file);
                 self.links.playables.insert(name.clone(), self.root);
-                self.links.groups.insert(name.clone(), file.to_string());
+                self.links.groups.insert(name.clone(), (file.to_string(), lines));
                 Arc::make_mut(&mut self.loaded.library.catalog).groups.insert(name, group);
             }
             Asset::LightPattern(name, pattern) => {
@@ -202,11 +238,12 @@ impl Merge<'_> {
                     self.loaded.library.bank.insert(&name, mapping);
                 }
             }
-            Asset::Rig => {}
+            Asset::Other => {}
         }
     }
 
-    fn clip(&mut self, file: &File, ReadClip { clip, counts, sound_names }: ReadClip) {
+    fn clip(&mut self, file: &File, read: &ReadClip) {
+        let ReadClip { clip, counts, sound_names, .. } = read;
         self.claim("clip", clip.name(), file);
         self.links.playables.insert(clip.name().clone(), self.root);
         let library = &mut self.loaded.library;
@@ -215,18 +252,25 @@ impl Merge<'_> {
             Arc::make_mut(&mut library.catalog).groups.remove(clip.name());
             self.links.groups.remove(clip.name());
         }
-        sound_names.iter().for_each(|name| library.bank.note_name(name));
+        let mut placed = BTreeSet::new();
+        for (name, line) in sound_names {
+            library.bank.note_name(name);
+            if let Some(line) = *line {
+                placed.insert(sounds::id_of(name));
+                self.links.placed_sounds.push((file.to_string(), line, name.as_str().into()));
+            }
+        }
         let choices = clip.tracks().audio.iter().flat_map(|key| key.draws.iter().flatten());
         let called_for: &mut BTreeSet<SoundId> = self.links.sounds.entry(self.root).or_default();
-        called_for.extend(choices.map(|choice| choice.sound));
+        called_for.extend(choices.map(|choice| choice.sound).filter(|id| !placed.contains(id)));
         library.records.push(ClipRecord {
             name: clip.name().clone(),
             file: file.to_string(),
             root: self.root,
             keyframes: counts.values().sum(),
-            keyframes_by_type: counts.into_iter().collect(),
+            keyframes_by_type: counts.iter().map(|(&kind, &count)| (kind, count)).collect(),
             duration: clip.duration(),
         });
-        Arc::make_mut(&mut library.catalog).clips.insert(clip.name().clone(), Arc::new(clip));
+        Arc::make_mut(&mut library.catalog).clips.insert(clip.name().clone(), clip.clone());
     }
 }

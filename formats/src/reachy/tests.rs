@@ -3,7 +3,7 @@ use std::fs;
 use bunraku_core::SoundId;
 
 use super::*;
-use crate::{Cue, Library};
+use crate::{Cue, Library, Root};
 
 /// The second pose is pitched by 0.5 and yawed by 0.75; the third faces left.
 const MOVE: &str = r#"{"description": "a bow", "time": [0, 0.5, 0.75], "set_target_data": [

@@ -171,6 +171,9 @@ keyframes! {
             probabilities: floats(group.probabilities()),
         }).collect(),
         names: Vec::new(),
+        has_settings: key.states().is_some_and(|list| !list.is_empty())
+            || key.switches().is_some_and(|list| !list.is_empty())
+            || key.parameters().is_some_and(|list| !list.is_empty()),
     };
     CozmoAudio(key) => 0, Content::Audio {
         groups: vec![EventGroup {
@@ -179,6 +182,7 @@ keyframes! {
             probabilities: floats(key.probability()),
         }],
         names: Vec::new(),
+        has_settings: false,
     };
     Event(key) => 0, Content::Event(key.event_id().into());
     FaceAnimation(key) => 0, Content::Sequence(key.animName().into());

@@ -5,29 +5,31 @@ use std::collections::BTreeMap;
 use bunraku_core::catalog::Sprite;
 use bunraku_core::clip::{
     Arm, AudioKey, BodyKey, BodyMotion, BoxContent, EventKey, FaceKey, JointKey, JointTrack,
-    LightsKey, SequenceEnd, SoundChoice, SpriteKey, SpriteTrack, Tracks, Turn,
+    LightsKey, SequenceEnd, SoundChoice, SpriteKey, Tracks, Turn,
 };
-use bunraku_core::{Clip, Name, Samples};
+use bunraku_core::{Clip, JointUnit, Name, Samples};
 use bunraku_face::{Face, FaceParam, Side};
 
 use super::keyframe::{self, Content, EventGroup, Keyframe, RawClip};
+use crate::asset::ReadClip;
+use crate::boxes;
 use crate::colour::rgb;
 use crate::problem::Log;
 use crate::text::keyword;
 use crate::units::{metres, radians};
 
-const HEAD_RANGE_DEG: (f64, f64) = (-22.0, 45.0);
-const LIFT_RANGE_MM: (f64, f64) = (32.0, 92.0);
+pub(super) const HEAD_RANGE_DEG: (f64, f64) = (-22.0, 45.0);
+pub(crate) const LIFT_RANGE_MM: (f64, f64) = (32.0, 92.0);
 const LIFT_ARM: Arm = Arm { pivot: 0.045, length: 0.066 };
-const MAX_SPEED_MM_S: f64 = 220.0;
-const MAX_SPIN_DEG_S: f64 = 300.0;
+pub(super) const MAX_SPEED_MM_S: f64 = 220.0;
+pub(super) const MAX_SPIN_DEG_S: f64 = 300.0;
 const MAX_SPIN_DEG_S2: f64 = 13_636.0;
 /// The treads do not stop for a gap shorter than this.
-const BRIDGED_GAP: Samples = Samples::from_millis(66);
+pub(super) const BRIDGED_GAP: Samples = Samples::from_millis(66);
 /// Where a `FaceAnimationKeyFrame` shows its sequence.
-const SEQUENCE_BOX: &str = "SpriteBox_40";
+pub(super) const SEQUENCE_BOX: &str = "SpriteBox_40";
 
-const LAYERS: [(&str, i8); 11] = [
+pub(super) const LAYERS: [(&str, i8); 11] = [
     ("Layer_1", -5),
     ("Layer_2", -4),
     ("Layer_3", -3),
@@ -40,14 +42,6 @@ const LAYERS: [(&str, i8); 11] = [
     ("Layer_9", 4),
     ("Layer_10", 5),
 ];
-
-/// A clip, and what its file said that the clip does not keep.
-pub(crate) struct ReadClip {
-    pub clip: Clip,
-    /// How many keyframes of each type there were.
-    pub counts: BTreeMap<&'static str, usize>,
-    pub sound_names: Vec<String>,
-}
 
 /// `sprites` gives the lengths of sequences, on which a clip's own length can depend.
 pub(crate) fn convert(
@@ -87,9 +81,12 @@ pub(crate) fn convert(
         let times = if count > 1 { format!(" ({count} times)") } else { String::new() };
         log.warning(format_args!("{place}: {remark}{times}"));
     }
-    let sound_names = std::mem::take(&mut builder.sound_names);
+    let sound_names = builder.sound_names.drain(..).map(|name| (name, None)).collect();
+    let has_audio_settings = builder.has_audio_settings;
     match Clip::new(&name, builder.finish()) {
-        Ok(clip) => Some(ReadClip { clip, counts, sound_names }),
+        Ok(clip) => {
+            Some(ReadClip { sound_names, has_audio_settings, ..ReadClip::new(clip, counts) })
+        }
         Err(error) => {
             log.error(format_args!("clip {name:?}, {error}"));
             None
@@ -105,6 +102,7 @@ struct Builder {
     /// Each box's keys, and for a `FaceAnimationKeyFrame` the time at which it ends.
     boxes: BTreeMap<String, Vec<(SpriteKey, Option<Samples>)>>,
     sound_names: Vec<String>,
+    has_audio_settings: bool,
     /// Warnings about the keyframe in hand.
     remarks: Vec<String>,
 }
@@ -164,7 +162,8 @@ impl Builder {
                 let colours = [rgb("Front", &front)?, rgb("Middle", &middle)?, rgb("Back", &back)?];
                 self.tracks.lights.push(LightsKey { at, duration, colours });
             }
-            Content::Audio { groups, names } => {
+            Content::Audio { groups, names, has_settings } => {
+                self.has_audio_settings |= has_settings;
                 let draws = groups.iter().map(|group| self.draw(group));
                 let draws = draws.filter(|draw| !draw.is_empty()).collect();
                 self.tracks.audio.push(AudioKey { at, draws });
@@ -286,34 +285,22 @@ impl Builder {
     }
 
     fn finish(mut self) -> Tracks {
-        let track = |joint: &str, (low, high), unit: fn(f64) -> f32, arm, keys| JointTrack {
-            joint: joint.into(),
-            range: Some((unit(low), unit(high))),
-            arm,
-            keys,
-        };
-        self.tracks.joints = vec![
-            track("head", HEAD_RANGE_DEG, radians, None, self.head),
-            track("lift", LIFT_RANGE_MM, metres, Some(LIFT_ARM), self.lift),
-        ];
-        self.tracks.sprites = self.boxes.into_iter().map(box_track).collect();
+        let range = Some((radians(HEAD_RANGE_DEG.0), radians(HEAD_RANGE_DEG.1)));
+        let unit = Some(JointUnit::Radians);
+        let head = JointTrack { joint: "head".into(), unit, range, arm: None, keys: self.head };
+        self.tracks.joints = vec![head, lift_track(self.lift)];
+        let boxes = self.boxes.into_iter();
+        self.tracks.sprites = boxes.map(|(name, keys)| boxes::track(name.into(), keys)).collect();
         bridge_gaps(&mut self.tracks.body);
         self.tracks
     }
 }
 
-/// Clears the box after each `FaceAnimationKeyFrame`, unless another key has taken over by then.
-fn box_track((name, mut given): (String, Vec<(SpriteKey, Option<Samples>)>)) -> SpriteTrack {
-    given.sort_by_key(|(key, until)| (key.at, until.is_some()));
-    let mut keys = Vec::with_capacity(given.len() + 1);
-    let mut given = given.into_iter().peekable();
-    while let Some((key, until)) = given.next() {
-        let until = until.filter(|&until| given.peek().is_none_or(|(next, _)| next.at > until));
-        let clear = until.map(|at| SpriteKey { at, content: BoxContent::Clear, ..key });
-        keys.push(key);
-        keys.extend(clear);
-    }
-    SpriteTrack { name: name.into(), keys }
+/// The lift of Vector and Cozmo, which is also the standard channel of that name.
+pub(crate) fn lift_track(keys: Vec<JointKey>) -> JointTrack {
+    let range = Some((metres(LIFT_RANGE_MM.0), metres(LIFT_RANGE_MM.1)));
+    let (unit, arm) = (Some(JointUnit::Metres), Some(LIFT_ARM));
+    JointTrack { joint: "lift".into(), unit, range, arm, keys }
 }
 
 /// Lengthens a drive to meet one that follows closely. A drive of no length stays one.

@@ -110,6 +110,9 @@ object! {
         Middle: Loose,
         Back: Loose,
         eventGroups: Vec<Group>,
+        states: Vec<IgnoredAny>,
+        switches: Vec<IgnoredAny>,
+        parameters: Vec<IgnoredAny>,
         audioEventId: Loose,
         audioName: Loose,
         volume: Loose,
@@ -124,7 +127,7 @@ object! {
         xPos: Number,
         yPos: Number,
     }
-    ignoring "Left" | "Right" | "hasAlts" | "states" | "switches" | "parameters" | "alpha" | "width"
+    ignoring "Left" | "Right" | "hasAlts" | "alpha" | "width"
         | "height" | "decel_degPerSec2" | "frameDuration_ms" | "pathFromRoot"
 }
 
@@ -270,7 +273,9 @@ impl Fields {
                 probabilities: numbers("probability", &self.probability)?,
             });
         }
-        Ok(Content::Audio { groups, names })
+        let settings = [&self.states, &self.switches, &self.parameters];
+        let has_settings = settings.into_iter().flatten().any(|list| !list.is_empty());
+        Ok(Content::Audio { groups, names, has_settings })
     }
 }
 

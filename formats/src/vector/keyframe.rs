@@ -40,6 +40,8 @@ pub(crate) enum Content {
     Audio {
         groups: Vec<EventGroup>,
         names: Vec<String>,
+        /// Whether it has states, switches or parameters.
+        has_settings: bool,
     },
     Event(String),
     Sequence(String),

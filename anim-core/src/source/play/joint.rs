@@ -9,9 +9,7 @@ use crate::Random;
 use crate::clip::{Arm, Easing, JointTrack};
 use crate::pose::Point;
 
-/// The share of a trapezoid's time in which it gains speed, and again in which it loses it.
-const RAMP: f32 = 0.1;
-
+const RAMP: f32 = Easing::RAMP;
 const RATE: f64 = crate::Samples::RATE as f64;
 
 /// A cursor on one track. Times are samples from the clip's start; speeds are per second of it.
@@ -114,11 +112,10 @@ impl Move {
         if t >= whole {
             return None;
         }
-        let (u, mean) = (t / whole, self.distance / whole);
-        let (covered, velocity) = match self.easing {
-            Easing::Linear => (mean * t, mean),
-            Easing::Smooth => (self.distance * u * u * (3.0 - 2.0 * u), mean * 6.0 * u * (1.0 - u)),
-            Easing::Trapezoid => self.trapezoid(t),
+        let (covered, velocity) = match (self.easing, self.easing.at(t / whole)) {
+            // Only Vector's motors carry their speed into the next move.
+            (Easing::Trapezoid, _) => self.trapezoid(t),
+            (_, (share, pace)) => (self.distance * share, self.distance / whole * pace),
         };
         Some(Point { value: self.from.value + covered, velocity })
     }

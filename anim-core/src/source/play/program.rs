@@ -73,6 +73,11 @@ impl Step {
         Self { clip, loops: Loops::Times(1), reselect: false, start_offset, region: None }
     }
 
+    /// Its own region, or else the clip's. A step that reselects plays each clip whole.
+    pub(super) fn region_in(&self, clip: &Clip) -> Option<(Samples, Samples)> {
+        self.region.or(clip.tracks().region.filter(|_| !self.reselect))
+    }
+
     fn check(&self, catalog: &Catalog) -> Result<(), RequestError> {
         if let Loops::Times(times) = self.loops {
             within("the number of loops", times.into(), 1.0, u32::MAX.into())?;

@@ -6,12 +6,13 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 /// A hidden file or folder that is removed when dropped, unless it has been published.
-pub(super) struct Staged {
+pub struct Staged {
     temporary: PathBuf,
     target: PathBuf,
 }
 
 impl Staged {
+    /// Begins a file, making the folders above it.
     pub fn file(target: &Path) -> io::Result<(Self, BufWriter<File>)> {
         if target.exists() && !target.is_file() {
             return Err(io::Error::other("it exists, and is not an ordinary file"));
@@ -23,6 +24,7 @@ impl Staged {
         Ok((Self { temporary, target }, file))
     }
 
+    /// Begins a folder.
     pub fn folder(target: &Path) -> io::Result<Self> {
         // Without its trailing separator, so that a file of this name is seen.
         let target: PathBuf = target.components().collect();
@@ -36,6 +38,7 @@ impl Staged {
         Ok(Self { temporary, target })
     }
 
+    /// Where it is meanwhile.
     pub fn path(&self) -> &Path {
         &self.temporary
     }

@@ -1,0 +1,75 @@
+//! What a rig cannot do of a clip, in the units of files.
+
+use bunraku_core::source::{Demand, Misfit, misfits};
+use bunraku_core::{JointUnit, Rig};
+
+use crate::Problem;
+use crate::asset::{Asset, Contents, ReadClip};
+use crate::file::File;
+use crate::problem::{Log, nearest};
+
+pub(crate) fn problems(file: &File, contents: &Contents, rig: &Rig) -> Vec<Problem> {
+    let mut log = Log::new(file);
+    for asset in &contents.assets {
+        if let Asset::Clip(read) = asset {
+            describe(read, rig, &mut log);
+        }
+    }
+    log.finish()
+}
+
+fn describe(ReadClip { clip, lines, .. }: &ReadClip, rig: &Rig, log: &mut Log) {
+    let place = |line: Option<&usize>| {
+        let line = line.map(|line| format!("line {line}: ")).unwrap_or_default();
+        format!("{line}clip {:?}", clip.name())
+    };
+    let first_line = |track| lines.iter().find(|((own, _), _)| *own == track).map(|(_, line)| line);
+    let mut skipped = Vec::new();
+    for misfit in misfits(clip, rig) {
+        match misfit {
+            // That a robot has no lift, or no screen, is no mistake of the clip's.
+            Misfit::Skipped(track) if is_standard(&track) => skipped.push(track),
+            Misfit::Skipped(track) => {
+                let joints = rig.joints.iter().map(|joint| joint.name.as_str());
+                let (name, hint) = (&rig.name, nearest(&track, joints).unwrap_or_default());
+                let place = place(first_line(track.clone()));
+                log.warning(format_args!("{place}: the rig {name:?} has no joint {track:?}{hint}"));
+            }
+            Misfit::Unit { track, unit } => {
+                let unit = if unit == JointUnit::Radians { "deg" } else { "mm" };
+                let place = place(first_line(track.clone()));
+                log.error(format_args!("{place}: the rig's joint {track:?} is in `{unit}`"));
+            }
+            Misfit::Beyond { track, key_at, joint, at, demand, needs, limit } => {
+                let joint = joint.map(|index| &rig.joints[index]);
+                let (scale, unit) = match joint.map(|joint| joint.unit) {
+                    Some(JointUnit::Radians) => (1_f32.to_degrees(), "°"),
+                    _ => (1e3, " mm"),
+                };
+                let (verb, per) = match demand {
+                    Demand::Position => ("goes to", ""),
+                    Demand::Speed => ("needs", "/s"),
+                    Demand::Acceleration => ("needs", "/s²"),
+                };
+                let what = joint.map_or("a tread", |joint| &joint.name);
+                let [needs, limit] = [needs, limit].map(|value| rounded(value * scale));
+                let (place, at) = (place(lines.get(&(track, key_at))), at.seconds());
+                log.warning(format_args!(
+                    "{place}: {what} {verb} {needs}{unit}{per} at {at:.2} s; the limit is {limit}"
+                ));
+            }
+        }
+    }
+    if !skipped.is_empty() {
+        let (place, name, tracks) = (place(None), &rig.name, skipped.join(", "));
+        log.warning(format_args!("{place}: the rig {name:?} skips these tracks: {tracks}"));
+    }
+}
+
+fn is_standard(track: &str) -> bool {
+    matches!(track, "head" | "lift") || Rig::RESERVED_NAMES.contains(&track)
+}
+
+fn rounded(value: f32) -> f32 {
+    if value.abs() < 100.0 { (value * 10.0).round() / 10.0 + 0.0 } else { value.round() }
+}

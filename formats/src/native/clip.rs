@@ -1,0 +1,201 @@
+//! A clip's table, and its tracks of motion.
+
+use std::collections::BTreeMap;
+
+use bunraku_core::clip::{
+    BodyKey, BodyMotion, Easing, EventKey, JointKey, JointTrack, Tracks, Turn,
+};
+use bunraku_core::{Clip, JointUnit, Name, Samples};
+
+use super::face::Poses;
+use super::node::{Node, Table, Timeline};
+use super::stage;
+use crate::asset::{Asset, ReadClip, Reader};
+use crate::problem::Log;
+use crate::units::{metres, radians};
+use crate::vector::{LIFT_RANGE_MM, lift_track};
+
+pub(super) const TRACKS: [&str; 10] =
+    ["head", "lift", "joints", "drive", "face", "sprites", "lights", "sounds", "events", "loop"];
+pub(super) const EASINGS: [(&str, Easing); 5] = [
+    ("smooth", Easing::Smooth),
+    ("in", Easing::In),
+    ("out", Easing::Out),
+    ("linear", Easing::Linear),
+    ("trapezoid", Easing::Trapezoid),
+];
+const TURN: [&str; 6] = ["at", "for", "deg_s", "deg_s2", "tolerance_deg", "half_turns"];
+const DRIVE: [&str; 5] = ["at", "for", "mm_s", "deg_s", "radius_mm"];
+
+pub(super) fn easing(key: &Table) -> Result<Easing, String> {
+    Ok(key.read("ease", |node| node.keyword(&EASINGS))?.unwrap_or(Easing::Smooth))
+}
+
+/// The clip, after the sounds that it brings along.
+pub(super) fn read(
+    name: &str,
+    node: &Node,
+    poses: &Poses,
+    reader: &mut Reader,
+) -> Result<Vec<Asset>, String> {
+    let table = node.table(&TRACKS)?;
+    let (mut motion, mut sounds) = (Motion::default(), stage::Sounds::default());
+    let mut counts = BTreeMap::new();
+    for (track, node) in TRACKS.into_iter().filter_map(|track| Some((track, table.get(track)?))) {
+        let tracks = &mut motion.tracks;
+        let mut count = node.items().len();
+        match track {
+            "head" => motion.joint("head", Some(JointUnit::Radians), node)?,
+            "lift" => motion.lift(node, &mut reader.log)?,
+            "joints" => {
+                let joints = node.members()?;
+                count = joints.iter().map(|(_, node)| node.items().len()).sum();
+                joints.iter().try_for_each(|(name, node)| motion.joint(name, None, node))?;
+            }
+            "drive" => motion.drive(node)?,
+            "face" => tracks.face = poses.track(node, &mut reader.log)?,
+            "sprites" => tracks.sprites = stage::sprites(node, reader)?,
+            "lights" => tracks.lights = stage::lights(node)?,
+            "sounds" => tracks.audio = sounds.track(node, reader)?,
+            "events" => tracks.events = events(node)?,
+            _ => {
+                let region = node.table(&["from", "to"])?;
+                tracks.region =
+                    Some((region.need("from")?.millis()?, region.need("to")?.millis()?));
+                continue;
+            }
+        }
+        counts.insert(track, count);
+    }
+    let clip = Clip::new(name, motion.tracks).map_err(|error| match error.place.as_str() {
+        "the clip" => node.fault(error.cause),
+        "the loop" => table.get("loop").unwrap_or(node).fault(error.cause),
+        _ => node.fault(error),
+    })?;
+    let read =
+        ReadClip { sound_names: sounds.names, lines: motion.lines, ..ReadClip::new(clip, counts) };
+    Ok(sounds.files.into_iter().chain([read.into()]).collect())
+}
+
+fn events(node: &Node) -> Result<Vec<EventKey>, String> {
+    let mut timeline = Timeline::default();
+    let key = |item: Node| {
+        let key = item.table(&["at", "name"])?;
+        Ok(EventKey { at: timeline.next(&key)?.0, name: key.need("name")?.name()? })
+    };
+    node.items().into_iter().map(key).collect()
+}
+
+#[derive(Default)]
+struct Motion {
+    tracks: Tracks,
+    lines: BTreeMap<(Name, Samples), usize>,
+}
+
+impl Motion {
+    /// Without a `unit`, the first key decides it.
+    fn joint(
+        &mut self,
+        name: &str,
+        mut unit: Option<JointUnit>,
+        node: &Node,
+    ) -> Result<(), String> {
+        let joint = node.checked_name(name)?;
+        if self.tracks.joints.iter().any(|track| track.joint == joint) {
+            return Err(node.fault("this joint has a track already"));
+        }
+        let (mut keys, mut timeline) = (Vec::new(), Timeline::default());
+        for item in node.items() {
+            let key = item.table(&["at", "for", "deg", "mm", "ease", "vary"])?;
+            let own = if key.get("mm").is_some() { JointUnit::Metres } else { JointUnit::Radians };
+            let (word, other, convert): (_, _, fn(f64) -> f32) = match unit.get_or_insert(own) {
+                JointUnit::Radians => ("deg", "mm", radians),
+                JointUnit::Metres => ("mm", "deg", metres),
+            };
+            if let Some(wrong) = key.get(other) {
+                return Err(wrong.fault(format_args!("this track is in `{word}`")));
+            }
+            let (at, duration) = timeline.next(&key)?;
+            keys.push(JointKey {
+                at,
+                duration,
+                target: convert(key.need(word)?.number()?),
+                variability: convert(key.read("vary", |it| it.within(0.0, 1e6))?.unwrap_or(0.0)),
+                easing: easing(&key)?,
+            });
+            self.lines.insert((joint.clone(), at), item.line());
+        }
+        self.tracks.joints.push(JointTrack { joint, unit, range: None, arm: None, keys });
+        Ok(())
+    }
+
+    fn lift(&mut self, node: &Node, log: &mut Log) -> Result<(), String> {
+        self.joint("lift", Some(JointUnit::Metres), node)?;
+        let keys = self.tracks.joints.pop().map(|track| track.keys).unwrap_or_default();
+        let (low, high) = LIFT_RANGE_MM;
+        let is_outside = |key: &JointKey| !(metres(low)..=metres(high)).contains(&key.target);
+        if let Some(index) = keys.iter().position(is_outside) {
+            log.warning(node.items()[index].fault(format_args!(
+                "it is held to {low} to {high} mm; use joints.lift for a joint with another range"
+            )));
+        }
+        self.tracks.joints.push(lift_track(keys));
+        Ok(())
+    }
+
+    fn drive(&mut self, node: &Node) -> Result<(), String> {
+        let mut timeline = Timeline::default();
+        let known = [&DRIVE[..], &["mark", "to_mark_deg"], &TURN[3..]].concat();
+        for item in node.items() {
+            let key = item.table(&known)?;
+            let (at, duration) = timeline.next(&key)?;
+            if let Some(mark) = key.read("mark", Node::flag)? {
+                key.only("mark", &["at"])?;
+                self.tracks.record_heading.extend(mark.then_some(at));
+                continue;
+            }
+            // With no time, a drive would silently go nowhere.
+            key.need("for")?;
+            let motion = match key.read("to_mark_deg", Node::number)? {
+                Some(offset) => turn(offset, &key)?,
+                None => drive(&key)?,
+            };
+            self.tracks.body.push(BodyKey { at, duration, motion });
+            self.lines.insert(("body".into(), at), item.line());
+        }
+        Ok(())
+    }
+}
+
+fn drive(key: &Table) -> Result<BodyMotion, String> {
+    if let Some((_, node)) = key.others(&DRIVE).next() {
+        return Err(node.fault("it goes only with `to_mark_deg`"));
+    }
+    let speed = key.read("mm_s", Node::number)?.unwrap_or(0.0);
+    let turn_rate = match key.get("radius_mm") {
+        None => radians(key.read("deg_s", Node::number)?.unwrap_or(0.0)),
+        Some(node) => {
+            key.only("radius_mm", &DRIVE[..3])?;
+            key.need("mm_s")?;
+            let radius = node.number()?;
+            if radius.abs() < 1.0 {
+                return Err(node.fault("it must be 1 mm or more, either way; spin with `deg_s`"));
+            }
+            (speed / radius) as f32
+        }
+    };
+    Ok(BodyMotion::Drive { speed: metres(speed), turn_rate })
+}
+
+fn turn(offset: f64, key: &Table) -> Result<BodyMotion, String> {
+    key.only("to_mark_deg", &TURN)?;
+    let angle =
+        |name, default| key.read(name, Node::number).map(|it| radians(it.unwrap_or(default)));
+    Ok(BodyMotion::TurnToHeading(Turn {
+        offset: radians(offset),
+        speed: angle("deg_s", 90.0)?,
+        acceleration: angle("deg_s2", 1_000.0)?,
+        tolerance: angle("tolerance_deg", 2.0)?,
+        half_turns: key.read("half_turns", |it| it.whole(0.0, 65_535.0))?.map(|it| it as u16),
+    }))
+}

@@ -1,0 +1,164 @@
+//! A clip's lights, sounds and sprites.
+
+use std::collections::BTreeMap;
+
+use bunraku_core::clip::{
+    AudioKey, BoxContent, LightsKey, SequenceEnd, SoundChoice, SpriteKey, SpriteTrack,
+};
+use bunraku_core::{Name, Rgb, Samples, SoundId};
+
+use super::node::{Node, Table, Timeline};
+use crate::asset::{Asset, Reader};
+use crate::file::{File, Format};
+use crate::problem::nearest;
+use crate::{boxes, colour, sounds};
+
+pub(super) const DEFAULT_BOX: &str = "SpriteBox_1";
+pub(super) const DEFAULT_DEPTH: i8 = 5;
+pub(super) const ENDS: [(&str, SequenceEnd); 3] =
+    [("hold", SequenceEnd::Hold), ("loop", SequenceEnd::Loop), ("clear", SequenceEnd::Clear)];
+const CHOICE: [&str; 3] = ["sound", "volume", "chance"];
+const SPRITE: [&str; 11] =
+    ["at", "for", "show", "clear", "slot", "box", "x", "y", "depth", "eye_colour", "end"];
+
+pub(super) fn lights(node: &Node) -> Result<Vec<LightsKey>, String> {
+    let mut timeline = Timeline::default();
+    let key = |item: Node| {
+        let key = item.table(&["at", "for", "colour"])?;
+        let (at, duration) = timeline.next(&key)?;
+        Ok(LightsKey { at, duration, colours: colours(key.need("colour")?)? })
+    };
+    node.items().into_iter().map(key).collect()
+}
+
+fn colours(node: &Node) -> Result<[Rgb; 3], String> {
+    let one = |item: &Node| colour::from_text(item.text()?).map_err(|cause| item.fault(cause));
+    match node.items().iter().map(one).collect::<Result<Vec<_>, _>>()?[..] {
+        [all] => Ok([all; 3]),
+        [front, middle, back] => Ok([front, middle, back]),
+        _ => Err(node.fault("it must be one colour, or three: front, middle and back")),
+    }
+}
+
+/// What a clip's sounds need from the library.
+#[derive(Default)]
+pub(super) struct Sounds {
+    pub names: Vec<(String, Option<usize>)>,
+    pub files: Vec<Asset>,
+}
+
+impl Sounds {
+    pub fn track(&mut self, node: &Node, reader: &mut Reader) -> Result<Vec<AudioKey>, String> {
+        let (mut keys, mut timeline) = (Vec::new(), Timeline::default());
+        for item in node.items() {
+            let key = item.table(&["at", "sound", "volume", "chance", "one_of"])?;
+            let at = timeline.next(&key)?.0;
+            let Some(list) = key.get("one_of") else {
+                keys.push(AudioKey { at, draws: vec![vec![self.choice(&key, 1.0, reader)?]] });
+                continue;
+            };
+            key.only("one_of", &["at"])?;
+            let items = list.items();
+            let share = 1.0 / items.len() as f32;
+            let choice = |item: &Node| match item.is_table() {
+                true => self.choice(&item.table(&CHOICE)?, share, reader),
+                false => {
+                    let sound = self.sound(item, reader)?;
+                    Ok(SoundChoice { sound, volume: 1.0, probability: share })
+                }
+            };
+            let draw = items.iter().map(choice).collect::<Result<Vec<_>, _>>()?;
+            if draw.iter().map(|choice| choice.probability).sum::<f32>() > 1.001 {
+                let remark = "the chances add up to more than 1, so the last sounds lose out";
+                reader.log.warning(list.fault(remark));
+            }
+            keys.push(AudioKey {
+                at,
+                draws: if draw.is_empty() { Vec::new() } else { vec![draw] },
+            });
+        }
+        Ok(keys)
+    }
+
+    fn choice(
+        &mut self,
+        key: &Table,
+        share: f32,
+        reader: &mut Reader,
+    ) -> Result<SoundChoice, String> {
+        let up_to = |name, most| key.read(name, |it| Ok(it.within(0.0, most)? as f32));
+        Ok(SoundChoice {
+            sound: self.sound(key.need("sound")?, reader)?,
+            volume: up_to("volume", sounds::MAX_GAIN.into())?.unwrap_or(1.0),
+            probability: up_to("chance", 1.0)?.unwrap_or(share),
+        })
+    }
+
+    fn sound(&mut self, node: &Node, reader: &mut Reader) -> Result<SoundId, String> {
+        if !node.is_text() {
+            return Ok(SoundId(node.whole(1.0, u32::MAX.into())? as u32));
+        }
+        let mut name = node.name()?;
+        if Format::of(&name) == Some(Format::Sound) {
+            let path = name;
+            name = File::on_disk(path.replace('\\', "/").into()).stem().into();
+            // One that is not beside the clip may still be in the bank, as after an upload.
+            match reader.beside(&path) {
+                Ok(file) => self.files.push(Asset::Sound(name.clone(), file)),
+                Err(sounds::ABSENT) => {}
+                Err(cause) => reader.log.warning(node.fault(format_args!("{path:?} {cause}"))),
+            }
+        }
+        self.names.push((name.to_string(), Some(node.line())));
+        Ok(sounds::id_of(&name))
+    }
+}
+
+pub(super) fn sprites(node: &Node, reader: &mut Reader) -> Result<Vec<SpriteTrack>, String> {
+    let (mut tracks, mut timeline) = (BTreeMap::<Name, Vec<_>>::new(), Timeline::default());
+    for item in node.items() {
+        let key = item.table(&SPRITE)?;
+        let (at, length) = timeline.next(&key)?;
+        let content = content(&key, reader)?;
+        let end = key.read("end", |it| it.keyword(&ENDS))?;
+        let until = match (key.get("for"), end) {
+            (Some(_), _) => Some(at + length),
+            (None, None) => boxes::one_pass(&content, reader.sprites).map(|length| at + length),
+            (None, Some(_)) => None,
+        };
+        timeline.end = until.unwrap_or(at);
+        let plays_once = until.is_some() && length == Samples::ZERO;
+        let whole = |name, most: f64| key.read(name, |it| it.whole(-most, most));
+        let sprite = SpriteKey {
+            at,
+            content,
+            x: whole("x", i16::MAX.into())?.unwrap_or(0) as i16,
+            y: whole("y", i16::MAX.into())?.unwrap_or(0) as i16,
+            depth: whole("depth", 5.0)?.map_or(DEFAULT_DEPTH, |depth| depth as i8),
+            eye_colour: key.read("eye_colour", Node::flag)?.unwrap_or(false),
+            end: end.unwrap_or(if plays_once { SequenceEnd::Clear } else { SequenceEnd::Hold }),
+        };
+        let name = key.read("box", Node::name)?.unwrap_or_else(|| DEFAULT_BOX.into());
+        tracks.entry(name).or_default().push((sprite, until));
+    }
+    Ok(tracks.into_iter().map(|(name, keys)| boxes::track(name, keys)).collect())
+}
+
+fn content(key: &Table, reader: &mut Reader) -> Result<BoxContent, String> {
+    let flag = |name| key.read(name, Node::flag).map(|flag| flag == Some(true));
+    match (key.get("show"), flag("clear")?, flag("slot")?) {
+        (None, true, false) => Ok(BoxContent::Clear),
+        (None, false, true) => Ok(BoxContent::Empty),
+        (Some(node), false, false) => {
+            let name = node.name()?;
+            if !reader.sprites.contains_key(&name) {
+                let hint = nearest(&name, reader.sprites.keys().map(|name| &**name));
+                let hint = hint.unwrap_or_default();
+                let remark = format_args!("there is no sprite or sequence named {name:?}{hint}");
+                reader.log.warning(node.fault(remark));
+            }
+            Ok(BoxContent::Sprite(name))
+        }
+        _ => Err(key.node.fault("it needs one of `show`, `clear = true` and `slot = true`")),
+    }
+}
