@@ -27,14 +27,14 @@ pub struct Catalog {
 }
 
 /// Clips that serve the same purpose, one of which is chosen for each play.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Group {
     /// The alternatives, in the file's order.
     pub entries: Vec<GroupEntry>,
 }
 
 /// One alternative in a group.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GroupEntry {
     /// A clip, or failing that another group.
     pub name: Name,

@@ -4,7 +4,9 @@
 //! It has no thread and reads no clock of its own, so tests run it on simulated time.
 
 mod call;
+mod score;
 mod sound;
+mod swap;
 #[cfg(test)]
 mod test;
 mod voice;
@@ -24,6 +26,8 @@ use tokio::sync::{broadcast, mpsc, watch};
 
 use self::call::Call;
 pub(crate) use self::call::{Baggage, Notice, updates};
+pub(crate) use self::score::Score;
+pub(crate) use self::swap::Swap;
 pub(crate) use self::voice::Voice;
 use crate::pictures::{pictures_of, sprites_of};
 use crate::recorder::log::Recorded;
@@ -94,7 +98,7 @@ pub(crate) struct Conductor {
     outputs: Box<dyn Outputs>,
     /// When the driver last reported, in the streamer's time.
     reported_at: Option<Samples>,
-    /// For keep-alive, which has no call.
+    /// For keep-alive and the layers.
     own_sounds: SoundSet,
     calls: BTreeMap<RequestId, Call>,
     /// Reports that are not yet due, in the order in which they were made.
@@ -330,6 +334,12 @@ impl Conductor {
                     self.catalog.clips.get(name).filter(|clip| !clip.tracks().sprites.is_empty())
             {
                 self.outputs.prefetch(pictures_of(sprites_of(clip, &self.catalog), u32::MAX));
+            }
+            if let News::Started { step, pass, .. } = report.news
+                && let Some(call) = self.calls.get_mut(&report.request)
+                && let Some(score) = &mut call.baggage.score
+            {
+                score.turn(report.at, step, pass);
             }
             self.reports.push(report);
         }

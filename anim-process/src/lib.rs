@@ -13,10 +13,12 @@ mod metrics;
 mod pictures;
 pub mod recorder;
 pub mod rehearsal;
+mod reload;
 pub mod render;
 mod server;
 mod service;
 mod sounds;
+mod stores;
 mod thread;
 mod wire;
 

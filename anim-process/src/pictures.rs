@@ -1,27 +1,42 @@
 //! Where pictures' bytes come from: the library, or a client's request.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, Weak};
 
 use bunraku_core::catalog::Sprite;
 use bunraku_core::clip::BoxContent;
-use bunraku_core::{Catalog, Clip};
+use bunraku_core::{Catalog, Clip, Name};
 use bunraku_face::PictureId;
 use bunraku_formats::Library;
 
 use crate::lock;
 
+/// How many changed sprites are still known by their earlier ids.
+const MAX_FORMER: usize = 4_096;
+
 /// A client's PNG file. The store can find it for as long as this lives.
 pub(crate) type Upload = Arc<Vec<u8>>;
 
 pub(crate) struct PictureStore {
-    library: Arc<Library>,
+    library: Mutex<Arc<Library>>,
+    /// Sprites as they were before they changed, the oldest first. A layer goes on showing those ids.
+    former: Mutex<VecDeque<(Sprite, Name)>>,
     uploads: Mutex<BTreeMap<PictureId, Weak<Vec<u8>>>>,
 }
 
 impl PictureStore {
     pub fn new(library: Arc<Library>) -> Self {
-        Self { library, uploads: Mutex::default() }
+        Self { library: Mutex::new(library), former: Mutex::default(), uploads: Mutex::default() }
+    }
+
+    pub fn set_library(&self, library: Arc<Library>) {
+        let (old, new) = (lock(&self.library).clone(), &library.catalog().sprites);
+        let changed = old.catalog().sprites.iter().filter(|(name, it)| new.get(*name) != Some(it));
+        let mut former = lock(&self.former);
+        former.extend(changed.map(|(name, sprite)| (*sprite, name.clone())));
+        let excess = former.len().saturating_sub(MAX_FORMER);
+        former.drain(..excess);
+        *lock(&self.library) = library;
     }
 
     pub fn upload(&self, png: Vec<u8>) -> (Sprite, Upload) {
@@ -39,7 +54,19 @@ impl PictureStore {
         if let Some(upload) = lock(&self.uploads).get(&id) {
             return upload.upgrade().map(|png| png.to_vec());
         }
-        self.library.picture(id).inspect_err(|problem| tracing::warn!("{problem}")).ok()
+        let library = lock(&self.library).clone();
+        let png = library.picture(id).or_else(|problem| {
+            self.successor(id, library.catalog()).map_or(Err(problem), |id| library.picture(id))
+        });
+        png.inspect_err(|problem| tracing::warn!("{problem}")).ok()
+    }
+
+    /// What has taken the place of a changed sprite's picture.
+    fn successor(&self, id: PictureId, catalog: &Catalog) -> Option<PictureId> {
+        lock(&self.former).iter().rev().find_map(|(old, name)| {
+            let frame = id.0.checked_sub(old.first.0).filter(|&frame| frame < old.frames.into())?;
+            catalog.sprites.get(name).map(|new| new.picture(frame as u32 % new.frames))
+        })
     }
 }
 

@@ -7,10 +7,11 @@
 mod assets;
 mod joint_state;
 pub(crate) mod log;
+pub(crate) mod patch;
 mod reader;
 mod replay;
 pub(crate) mod tape;
-mod weight;
+pub(crate) mod weight;
 mod writer;
 
 pub use assets::Difference;

@@ -20,7 +20,8 @@ use crate::conductor::{Conductor, Outputs};
 use crate::gate::Grpc;
 use crate::lock;
 use crate::server::routes;
-use crate::service::{DriverLine, Service, Stores};
+use crate::service::{DriverLine, Service};
+use crate::stores::Stores;
 use crate::thread::{Job, Remote};
 
 /// Stands in for the robot driver. Times count from the rehearsal's start.
@@ -59,7 +60,7 @@ impl Rehearsal {
         let wings =
             Wings { epoch: tokio::time::Instant::now(), robot: Arc::new(Mutex::new(robot)) };
         let stores = Arc::new(Stores::new(library));
-        let catalog = stores.library.catalog().clone();
+        let catalog = stores.library().catalog().clone();
         let settings =
             Settings { keep_alive: true, live: true, ..Settings::offline(rig.clone(), seed) };
         let outputs =

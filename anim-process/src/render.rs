@@ -5,8 +5,8 @@
 
 mod output;
 mod pictures;
+mod preview;
 mod programme;
-mod staged;
 mod wav;
 
 use std::io;
@@ -22,7 +22,9 @@ use bunraku_face::{Colour, Face};
 use bunraku_formats::{Cue, Library, Problem};
 
 pub use self::output::{Format, Output};
-pub use self::programme::Programme;
+pub(crate) use self::pictures::GifFile;
+pub(crate) use self::preview::Preview;
+pub use self::programme::{Choice, Programme, is_file};
 
 /// How to render.
 #[derive(Clone, Debug)]
@@ -70,6 +72,14 @@ pub enum Error {
         "{0:?} holds no clip; to play a group or a folder's clips, load it as assets and give names"
     )]
     NoClips(PathBuf),
+    /// A clip was chosen that the files do not hold.
+    #[error("no file that was given holds a clip named {name:?}{}", instead(name, offered))]
+    NotInFiles {
+        /// The name given.
+        name: String,
+        /// The clips that they do hold.
+        offered: Vec<Name>,
+    },
     /// The play makes no sense.
     #[error(transparent)]
     Request(#[from] RequestError),
@@ -95,6 +105,15 @@ pub enum Error {
 fn suggest(names: &[Name]) -> String {
     let quoted: Vec<_> = names.iter().map(|name| format!("{name:?}")).collect();
     if quoted.is_empty() { String::new() } else { format!("; nearest: {}", quoted.join(", ")) }
+}
+
+fn instead(name: &str, offered: &[Name]) -> String {
+    const MAX_LISTED: usize = 10;
+    match offered.len() {
+        0 => "; a clip of the library is given by its name alone".into(),
+        1..=MAX_LISTED => format!("; there are only {offered:?}"),
+        _ => suggest(&bunraku_core::nearest(name, offered.iter())),
+    }
 }
 
 /// The frames of one gapless play, from its first clip's first face, with no keep-alive.

@@ -11,7 +11,7 @@ use bunraku_audio::ClockChoice;
 use bunraku_clad::{Answer, Link, LinkError, Order, Terms};
 use bunraku_core::{Rig, Settings};
 use bunraku_face::Face;
-use bunraku_formats::{Library, Severity};
+use bunraku_formats::Library;
 use bunraku_key::{Key, KeyNeeded};
 use bunraku_proto::v1::animation_server::AnimationServer;
 use tokio::net::{TcpListener, UnixListener};
@@ -22,9 +22,11 @@ use tonic::service::Routes;
 use crate::Address;
 use crate::conductor::Conductor;
 use crate::gate::{self, Grpc, Listener, Seats};
-use crate::http::{self, Http};
+use crate::http::{self, Guard, Http};
 use crate::live::Live;
-use crate::service::{DriverLine, Service, Stores};
+use crate::reload;
+use crate::service::{DriverLine, Service};
+use crate::stores::Stores;
 use crate::thread::{self, Remote};
 
 /// How long clients get to collect their results at shutdown.
@@ -37,7 +39,7 @@ pub struct Config {
     pub listen: Address,
     /// Where the robot driver listens. It need not be there yet.
     pub robot: SocketAddr,
-    /// What can be played.
+    /// What can be played. Files that are saved under its roots are reloaded.
     pub library: Library,
     /// The robot, until a driver says otherwise.
     pub rig: Rig,
@@ -89,6 +91,7 @@ pub struct Server {
     remote: Remote,
     link: Link,
     serving: JoinHandle<()>,
+    reloading: JoinHandle<()>,
     pages: Option<JoinHandle<()>>,
     farewell: Option<watch::Sender<()>>,
 }
@@ -110,7 +113,7 @@ impl Server {
         }
         .unzip();
         let (listener, address) = bind(listen, key.as_ref()).await?;
-        log_problems(&library);
+        reload::log_start(&library);
         let stores = Arc::new(Stores::new(library));
 
         let (remote, queue) = Remote::new();
@@ -123,12 +126,12 @@ impl Server {
                 events.tell(|conductor| conductor.on_link(event));
             },
         )?;
-        let own_sounds = stores.layer_sounds();
+        let own_sounds = stores.layer_sounds(&stores.edition());
         let to_driver = link.clone();
         let outputs = tokio::task::spawn_blocking(move || Live::start(clock, to_driver)).await;
         let outputs = Box::new(outputs.map_err(|error| StartError::Thread(error.into()))??);
 
-        let catalog = stores.library.catalog().clone();
+        let catalog = stores.library().catalog().clone();
         let settings = Settings { rig, seed, face: Face::resting(), keep_alive: true, live: true };
         let conductor = Conductor::new(settings, catalog, own_sounds, outputs);
         let service = Service::new(
@@ -139,23 +142,32 @@ impl Server {
         );
         thread::spawn(conductor, &remote, queue).map_err(StartError::Thread)?;
 
+        let reloading = tokio::spawn(service.librarian.clone().follow_disk());
+
         let (farewell, closing) = watch::channel(());
         let closed = |mut closing: watch::Receiver<()>| async move { closing.changed().await };
         let (service, seats) = (Arc::new(service), Seats::new(gate::MAX_CONNECTIONS));
+        let routes = routes(service.clone()).await;
         let pages = http_listener.map(|listener| {
-            let pages = Http {
-                service: service.clone(),
-                grpc_seats: seats.clone(),
-                is_loopback: http.is_some_and(|http| http.ip().to_canonical().is_loopback()),
-                has_key: key.is_some(),
-            };
+            let is_loopback = http.is_some_and(|http| http.ip().to_canonical().is_loopback());
+            let guard = Guard { is_loopback, has_key: key.is_some() };
+            let pages = Http::new(service, routes.clone(), seats.clone(), guard);
             let seats = Seats::new(http::MAX_CONNECTIONS);
             tokio::spawn(gate::run(listener, key.clone(), seats, pages, closed(closing.clone())))
         });
-        let grpc = Grpc { routes: routes(service).await, closing: closing.clone() };
+        let grpc = Grpc { routes, closing: closing.clone() };
         let key = key.filter(|_| matches!(address, Address::Tcp(_)));
         let serving = tokio::spawn(gate::run(listener, key, seats, grpc, closed(closing)));
-        Ok(Self { address, http_address, pages, remote, link, serving, farewell: Some(farewell) })
+        Ok(Self {
+            address,
+            http_address,
+            pages,
+            remote,
+            link,
+            serving,
+            reloading,
+            farewell: Some(farewell),
+        })
     }
 
     /// Where it listens, with the port that was chosen if 0 was asked for.
@@ -187,6 +199,7 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.remote.close();
         self.serving.abort();
+        self.reloading.abort();
         self.pages.iter().for_each(JoinHandle::abort);
         if let Address::Unix(path) = &self.address {
             let _ = std::fs::remove_file(path);
@@ -247,19 +260,4 @@ fn remove_if_stale(path: &Path) {
     if is_socket && std::os::unix::net::UnixStream::connect(path).is_err_and(refused) {
         let _ = std::fs::remove_file(path);
     }
-}
-
-fn log_problems(library: &Library) {
-    let (errors, warnings): (Vec<_>, Vec<_>) =
-        library.problems().iter().partition(|problem| problem.severity == Severity::Error);
-    errors.iter().for_each(|problem| tracing::error!("{problem}"));
-    if warnings.len() > 5 {
-        tracing::warn!("the assets have {} warnings; `bunraku check` lists them", warnings.len());
-    } else {
-        warnings.iter().for_each(|problem| tracing::warn!("{problem}"));
-    }
-    let catalog = library.catalog();
-    let (clips, groups, triggers) =
-        (catalog.clips.len(), catalog.groups.len(), catalog.triggers.len());
-    tracing::info!("loaded {clips} clips, {groups} groups and {triggers} triggers");
 }

@@ -3,6 +3,7 @@
 mod journal;
 mod launch;
 mod list;
+mod motors;
 mod record;
 mod speak;
 mod steer;
@@ -15,46 +16,25 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use bunraku_clad::{Answer, Order, Stimulus};
-use bunraku_core::{Input, RequestId, Rig, Samples, SoundId};
+use bunraku_core::{Input, RequestId, Rig, Samples};
 use bunraku_face::Colour;
-use bunraku_formats::{Library, Severity};
+use bunraku_formats::Library;
 use bunraku_proto::v1;
 use bunraku_proto::v1::animation_server::Animation;
+use bunraku_proto::v1::remove_upload_request::Which;
 use tokio::sync::Semaphore;
 use tokio_stream::Stream;
 use tonic::{Request, Response, Status, Streaming};
 
 use self::launch::{Launch, Updates};
 use crate::conductor::Feeds;
-use crate::pictures::PictureStore;
-use crate::sounds::{SoundSet, SoundStore};
+use crate::reload::Librarian;
+use crate::stores::{Edition, Stores};
 use crate::thread::Remote;
 use crate::wire::{self, HasUnits};
 
 /// The most Watch calls at once.
 const MAX_WATCHERS: usize = 256;
-
-/// The library, and the way to its files.
-pub(crate) struct Stores {
-    pub library: Arc<Library>,
-    pub sounds: SoundStore,
-    pub pictures: PictureStore,
-}
-
-impl Stores {
-    pub fn new(library: Library) -> Self {
-        let library = Arc::new(library);
-        Self {
-            sounds: SoundStore::new(library.clone()),
-            pictures: PictureStore::new(library.clone()),
-            library,
-        }
-    }
-
-    pub fn layer_sounds(&self) -> SoundSet {
-        self.sounds.gather(SoundId::OF_LAYERS)
-    }
-}
 
 /// The way to the robot driver, for all but frames.
 pub(crate) trait DriverLine: Send + Sync {
@@ -64,6 +44,7 @@ pub(crate) trait DriverLine: Send + Sync {
 
 pub(crate) struct Service {
     stores: Arc<Stores>,
+    pub librarian: Arc<Librarian>,
     remote: Remote,
     feeds: Feeds,
     driver: Box<dyn DriverLine>,
@@ -84,10 +65,25 @@ impl Service {
         tokio::spawn(journal::keep(feeds.notices.subscribe()));
         let watchers = Arc::new(Semaphore::new(MAX_WATCHERS));
         let recorders = Arc::new(Semaphore::new(record::MAX_RECORDERS));
-        Self { stores, remote, feeds, driver, last_id: AtomicU64::new(0), watchers, recorders }
+        let librarian = Librarian::new(stores.clone(), remote.clone());
+        Self {
+            stores,
+            librarian,
+            remote,
+            feeds,
+            driver,
+            last_id: AtomicU64::new(0),
+            watchers,
+            recorders,
+        }
     }
 
-    fn rig(&self) -> Arc<Rig> {
+    /// The one in use now.
+    pub fn library(&self) -> Arc<Library> {
+        self.stores.library()
+    }
+
+    pub fn rig(&self) -> Arc<Rig> {
         self.feeds.rig.borrow().clone()
     }
 
@@ -113,7 +109,7 @@ fn stopper(caller: String, named: &str) -> bunraku_core::Name {
 }
 
 /// Runs work that reads files or is long, away from the threads that serve calls.
-async fn aside<T: Send + 'static>(
+pub(crate) async fn aside<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Status> + Send + 'static,
 ) -> Result<T, Status> {
     tokio::task::spawn_blocking(work).await.map_err(|error| Status::internal(error.to_string()))?
@@ -213,14 +209,13 @@ impl Animation for Service {
     }
 
     async fn set_motors(&self, request: Request<v1::MotorsRequest>) -> Reply<v1::MotorsReply> {
-        let on = request.into_inner().on;
-        self.order(Order::Motors(on)).await?;
-        self.remote.ask(move |conductor| conductor.motors_off = !on).await?;
+        self.switch_motors(request.into_inner().on).await?;
         Ok(Response::new(v1::MotorsReply {}))
     }
 
     async fn configure(&self, request: Request<v1::ConfigureRequest>) -> Reply<v1::ConfigureReply> {
-        let v1::ConfigureRequest { mood, hue, saturation } = request.into_inner();
+        let v1::ConfigureRequest { mood, hue, saturation, eye_style } = request.into_inner();
+        let style = eye_style.map(wire::eye_style).transpose()?;
         let mood = mood.map(wire::mood).transpose()?;
         let configure = self.remote.ask(move |conductor| {
             let old = conductor.streamer.colour();
@@ -229,6 +224,7 @@ impl Animation for Service {
                 saturation: saturation.unwrap_or(old.saturation),
             };
             conductor.handle(Input::Colour(colour))?;
+            style.map_or(Ok(()), |style| conductor.handle(Input::Style(style)))?;
             mood.map_or(Ok(()), |mood| conductor.handle(Input::Mood(mood)))
         });
         configure.await?.map_err(wire::input_error)?;
@@ -242,22 +238,39 @@ impl Animation for Service {
     }
 
     async fn list(&self, request: Request<v1::ListRequest>) -> Reply<v1::ListReply> {
-        let library = self.stores.library.clone();
+        let library = self.library();
         aside(move || list::page(&library, &request.into_inner())).await.map(Response::new)
+    }
+
+    async fn upload(&self, request: Request<v1::UploadRequest>) -> Reply<v1::UploadReply> {
+        let v1::UploadRequest { name, content } = request.into_inner();
+        self.librarian.upload(name, content).await.map(Response::new)
+    }
+
+    async fn remove_upload(
+        &self,
+        request: Request<v1::RemoveUploadRequest>,
+    ) -> Reply<v1::RemoveUploadReply> {
+        let name = match request.into_inner().which {
+            Some(Which::Name(name)) => Some(name),
+            Some(Which::All(true)) => None,
+            _ => return Err(wire::invalid("give a `name`, or `all`")),
+        };
+        Ok(Response::new(v1::RemoveUploadReply { removed: self.librarian.remove(name).await? }))
     }
 
     async fn get_status(&self, _: Request<v1::StatusRequest>) -> Reply<v1::Status> {
         let address = self.driver.address();
         let mut status = self.remote.ask(|conductor| wire::status(conductor, address)).await?;
-        let library = &self.stores.library;
-        let errors =
-            library.problems().iter().filter(|problem| problem.severity == Severity::Error);
+        let Edition { library, revision } = self.stores.edition();
         status.library = Some(v1::LibrarySummary {
             clips: library.catalog().clips.len() as u32,
             groups: library.catalog().groups.len() as u32,
             triggers: library.catalog().triggers.len() as u32,
-            errors: errors.take(100).map(ToString::to_string).collect(),
+            errors: self.stores.errors(&library).take(100).collect(),
             unmapped_sounds: self.stores.sounds.silent(),
+            revision,
+            uploads: self.librarian.uploads(),
         });
         Ok(Response::new(status))
     }

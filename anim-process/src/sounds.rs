@@ -1,13 +1,14 @@
 //! Sounds, read ahead of need so that the streamer's thread never waits for a file.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Mutex};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Mutex;
 
 use bunraku_audio::{Bus, Command, Sound};
 use bunraku_core::{Clip, SoundCue, SoundId, SoundOrder};
 use bunraku_formats::{Cue, Library, Problem};
 
 use crate::lock;
+use crate::stores::Edition;
 
 /// Decoded sounds are kept up to this size, beyond those that running requests hold.
 const CACHE_BYTES: usize = 16 << 20;
@@ -19,12 +20,22 @@ pub(crate) fn sounds_of(clip: &Clip) -> impl Iterator<Item = SoundId> + '_ {
     clip.tracks().audio.iter().flat_map(|key| key.draws.iter().flatten()).map(|choice| choice.sound)
 }
 
+#[derive(Default)]
 pub(crate) struct SoundStore {
-    library: Arc<Library>,
     /// The least recently used first.
-    cache: Mutex<VecDeque<(SoundId, Sound)>>,
+    cache: Mutex<VecDeque<Cached>>,
     /// The ids that have been reported as silent, with their names.
     silent: Mutex<BTreeMap<SoundId, String>>,
+    /// Why each of these would not decode when it was last read.
+    faults: Mutex<BTreeMap<SoundId, Problem>>,
+}
+
+#[derive(Clone)]
+struct Cached {
+    id: SoundId,
+    /// The edition for which its file was last read. Under a later one it may have changed.
+    revision: u64,
+    sound: Sound,
 }
 
 /// The sounds of one request, ready to play.
@@ -38,29 +49,18 @@ enum Ready {
 }
 
 impl SoundStore {
-    pub fn new(library: Arc<Library>) -> Self {
-        Self { library, cache: Mutex::default(), silent: Mutex::default() }
-    }
-
     /// Reads whichever of these are not in the cache. One that is unmapped or broken is left out,
     /// and reported the first time.
-    pub fn gather(&self, ids: impl IntoIterator<Item = SoundId>) -> SoundSet {
-        let (mut set, mut unmapped) = (BTreeMap::new(), Vec::new());
-        for id in ids {
-            if set.contains_key(&id) {
-                continue;
-            }
-            match self.library.sound_cue(id) {
-                Cue::Play { gain } => match self.load(id) {
+    pub fn gather(&self, edition: &Edition, ids: impl IntoIterator<Item = SoundId>) -> SoundSet {
+        let (mut set, mut unmapped, library) = (BTreeMap::new(), Vec::new(), &edition.library);
+        for id in ids.into_iter().collect::<BTreeSet<_>>() {
+            match library.sound_cue(id) {
+                Cue::Play { gain } => match self.load(edition, id) {
                     Ok(sound) => drop(set.insert(id, Ready::Play { sound, gain })),
-                    Err(problem) => {
-                        if let Some(name) = self.first_silence(id) {
-                            tracing::warn!("the sound {name} will be silent: {problem}");
-                        }
-                    }
+                    Err(_) => drop(self.first_silence(library, id)),
                 },
                 Cue::Stop(sound) => drop(set.insert(id, Ready::Stop(sound))),
-                Cue::Unmapped => unmapped.extend(self.first_silence(id)),
+                Cue::Unmapped => unmapped.extend(self.first_silence(library, id)),
             }
         }
         if !unmapped.is_empty() {
@@ -69,19 +69,42 @@ impl SoundStore {
         SoundSet(set)
     }
 
-    pub fn load(&self, id: SoundId) -> Result<Sound, Problem> {
-        let cached = {
-            let mut cache = lock(&self.cache);
-            cache.iter().position(|entry| entry.0 == id).and_then(|index| cache.remove(index))
+    /// If the file is broken and the cache has an earlier version, that serves.
+    pub fn load(&self, edition: &Edition, id: SoundId) -> Result<Sound, Problem> {
+        let cached = lock(&self.cache).iter().find(|entry| entry.id == id).cloned();
+        let entry = match cached {
+            Some(entry) if entry.revision >= edition.revision => entry,
+            stale => {
+                let read = edition.library.load_sound(id);
+                self.note_fault(id, read.as_ref().err(), stale.is_some());
+                let sound = read.or_else(|problem| stale.map(|it| it.sound).ok_or(problem))?;
+                lock(&self.silent).remove(&id);
+                Cached { id, revision: edition.revision, sound }
+            }
         };
-        let sound = cached.map_or_else(|| self.library.load_sound(id), |entry| Ok(entry.1))?;
-        let mut cache = lock(&self.cache);
-        cache.push_back((id, sound.clone()));
-        let mut bytes: usize = cache.iter().map(|entry| entry.1.bytes()).sum();
+        let (sound, mut cache) = (entry.sound.clone(), lock(&self.cache));
+        cache.retain(|other| other.id != id);
+        cache.push_back(entry);
+        let mut bytes: usize = cache.iter().map(|entry| entry.sound.bytes()).sum();
         while bytes > CACHE_BYTES {
-            bytes -= cache.pop_front().map_or(bytes, |entry| entry.1.bytes());
+            bytes -= cache.pop_front().map_or(bytes, |entry| entry.sound.bytes());
         }
         Ok(sound)
+    }
+
+    /// Reads again the sounds that have been in use, so that a broken or a mended one is reported
+    /// without waiting for a play. It gives up once `latest` is a newer edition.
+    pub fn refresh(&self, edition: &Edition, latest: impl Fn() -> Edition) {
+        let cue = |id: &SoundId| edition.library.sound_cue(*id);
+        let has_file = |id: &SoundId| matches!(cue(id), Cue::Play { .. });
+        lock(&self.cache).retain(|entry| has_file(&entry.id));
+        lock(&self.faults).retain(|id, _| has_file(id));
+        let mut ids: Vec<_> = lock(&self.faults).keys().copied().collect();
+        lock(&self.silent).retain(|id, _| cue(id) == Cue::Unmapped || ids.contains(id));
+        ids.extend(lock(&self.cache).iter().map(|entry| entry.id));
+        for id in ids.into_iter().take_while(|_| latest().revision <= edition.revision) {
+            let _ = self.load(edition, id);
+        }
     }
 
     /// The names of the sounds that were asked for and could not be had.
@@ -89,11 +112,31 @@ impl SoundStore {
         lock(&self.silent).values().cloned().collect()
     }
 
+    pub fn faults(&self) -> Vec<Problem> {
+        lock(&self.faults).values().cloned().collect()
+    }
+
+    /// Logs a fault when it is new, and when it is over.
+    fn note_fault(&self, id: SoundId, fault: Option<&Problem>, has_earlier: bool) {
+        let known = match fault {
+            Some(fault) => lock(&self.faults).insert(id, fault.clone()),
+            None => lock(&self.faults).remove(&id),
+        };
+        let meanwhile = if has_earlier { "keeps its last good version" } else { "will be silent" };
+        match (fault, known) {
+            (Some(fault), known) if known.as_ref() != Some(fault) => {
+                tracing::error!("{fault}; the sound {meanwhile}")
+            }
+            (None, Some(known)) => tracing::info!("{:?} has no errors any more", known.file),
+            _ => {}
+        }
+    }
+
     /// Notes that a sound cannot be had, and gives its name if that is news.
-    fn first_silence(&self, id: SoundId) -> Option<String> {
+    fn first_silence(&self, library: &Library, id: SoundId) -> Option<String> {
         let mut silent = lock(&self.silent);
         (silent.len() < MAX_SILENT && !silent.contains_key(&id)).then(|| {
-            let name = self.library.sound_name(id).map_or_else(|| id.0.to_string(), Into::into);
+            let name = library.sound_name(id).map_or_else(|| id.0.to_string(), Into::into);
             silent.entry(id).or_insert(name).clone()
         })
     }

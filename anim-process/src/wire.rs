@@ -6,9 +6,11 @@ mod replies;
 mod requests;
 mod units;
 
-pub(crate) use self::errors::{input_error, invalid, known, not_found, request_error, why_error};
+pub(crate) use self::errors::{
+    brief, input_error, invalid, known, not_found, request_error, why_error,
+};
 pub(crate) use self::replies::{explanation, frame, robot_state, status, update};
 pub(crate) use self::requests::{
-    control, instant, layer, marker, mood, names, options, play, speech,
+    control, eye_style, instant, layer, marker, mood, names, options, play, speech,
 };
 pub(crate) use self::units::HasUnits;

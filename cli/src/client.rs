@@ -9,6 +9,7 @@ mod play;
 mod safety;
 mod say;
 mod sim;
+mod upload;
 mod vector_sdk;
 mod watch;
 
@@ -25,8 +26,10 @@ pub enum Command {
     Engine(EngineArgs),
     /// Write the certificate, token and config entry that Vector SDK scripts need
     VectorSdkSetup(vector_sdk::SetupArgs),
-    /// Play triggers, groups or clips one after another, with no gap
+    /// Play triggers, groups, clips or files of clips one after another, with no gap
     Play(play::Args),
+    /// Add files to the library of a running animation process, or take them out again
+    Upload(upload::Args),
     /// Speak a sound from the bank, a sound file, or raw samples from standard input
     Say(say::Args),
     /// List or search what can be played
@@ -80,6 +83,7 @@ pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Hold(command) => return hold::run(command).await,
         Command::Engine(args) => engine(args).await,
         Command::VectorSdkSetup(args) => vector_sdk::set_up(args),
+        Command::Upload(args) => upload::run(args).await,
         Command::List(args) => inspect::list(args).await,
         Command::Status(common) => inspect::status(common).await,
         Command::Why(args) => inspect::why(args).await,

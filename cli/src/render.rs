@@ -1,5 +1,7 @@
 //! `bunraku render`.
 
+mod audience;
+
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -7,29 +9,51 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::ensure;
-use bunraku_anim::render::{Format, Options, Programme, Render};
+use anyhow::bail;
+use bunraku_anim::Address;
+use bunraku_anim::render::{Choice, Format, Options, Output, Programme, Render};
 use bunraku_core::Samples;
+use bunraku_engine::Client;
 use bunraku_face::Colour;
 use bunraku_robot::TraceLine;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
+use self::audience::Audience;
 use crate::assets::{self, Assets, DEFAULT_RIG};
+use crate::key::KeyFile;
 use crate::{parse, print, shutdown};
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("where").required(true).multiple(true))]
 #[command(after_help = "\
 Examples:
   bunraku render greet --out greet.gif
   bunraku render wake happy --out both.wav
-  bunraku render my_clip.json --out frames/ --no-noise")]
+  bunraku render my_clip.toml --out frames/ --no-noise
+  bunraku render eyes.json --clip eye_test --print-face
+  bunraku render eyes.json --clip eye_test --anim 127.0.0.1:7733 --realtime")]
 pub struct Args {
-    /// Triggers, groups, clips, or .json or .bin files of clips, to play one after another
+    /// Triggers, groups, clips, or .toml, .json, .bin or .tar files of clips, to play one after another
     #[arg(required = true, value_name = "NAME|FILE")]
     items: Vec<PathBuf>,
+    /// Of the files' clips, only this one. May be repeated
+    #[arg(long, value_name = "NAME")]
+    clip: Vec<String>,
     /// A .jsonl trace, a .gif, a .wav, or a folder (ending in /) for 000000.png and so on
-    #[arg(long, short, value_name = "OUT", value_parser = output())]
-    out: (PathBuf, Format),
+    #[arg(long, short, value_name = "OUT", value_parser = output(), group = "where")]
+    out: Option<(PathBuf, Format)>,
+    /// Print each frame's face values, as a line of JSON
+    #[arg(long, group = "where")]
+    print_face: bool,
+    /// Show each frame's eyes on the robot of the animation process at HOST:PORT or unix:PATH
+    #[arg(long, value_name = "ADDR", group = "where")]
+    anim: Option<Address>,
+    #[command(flatten)]
+    key: KeyFile,
+    /// Keep to the wall clock, and neither print nor show a frame that is late [default: every
+    /// frame, at a fixed step]
+    #[arg(long)]
+    realtime: bool,
     #[command(flatten)]
     assets: Assets,
     #[arg(long, value_name = "NAME|FILE", default_value = DEFAULT_RIG)]
@@ -68,13 +92,24 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         interrupted.await;
         stop.store(true, Ordering::Relaxed);
     });
-    tokio::task::spawn_blocking(move || render(args, &seen)).await??;
+    let runtime = tokio::runtime::Handle::current();
+    tokio::task::spawn_blocking(move || render(args, &runtime, &seen)).await??;
     Ok(ExitCode::SUCCESS)
 }
 
-fn render(args: Args, stop: &AtomicBool) -> anyhow::Result<()> {
+async fn audience(args: &Args) -> anyhow::Result<Audience> {
+    let robot = match &args.anim {
+        Some(anim) => {
+            Some(Client::connect_with(anim.to_string(), args.key.read()?.as_ref()).await?)
+        }
+        None => None,
+    };
+    Audience::new(args.print_face, args.realtime, robot).await
+}
+
+fn render(args: Args, runtime: &tokio::runtime::Handle, stop: &AtomicBool) -> anyhow::Result<()> {
     let rig = assets::rig(&args.rig)?;
-    let programme = Programme::load(&args.assets.roots()?, &args.items)?;
+    let programme = Programme::load(&args.assets.roots()?, &args.items, Choice::new(&args.clip))?;
     programme.problems().iter().for_each(|problem| tracing::warn!("{problem}"));
     if !programme.problems().is_empty() && args.assets.roots()?.len() == 1 {
         tracing::info!("sounds and sprites beside a clip's file are found with --assets FOLDER");
@@ -84,25 +119,43 @@ fn render(args: Args, stop: &AtomicBool) -> anyhow::Result<()> {
     let options =
         Options { rig, seed: args.seed, blend: args.blend.into(), colour, noise: !args.no_noise };
     let mut render = Render::new(programme, options)?;
-    let (path, format) = args.out;
-    let mut output = render.output(&path, format, |rig, moment, out| {
-        let line = Line { line: TraceLine::new(rig, &moment.frame), sounds: &moment.sounds };
-        serde_json::to_writer(out, &line).map_err(io::Error::from)
-    })?;
-    let mut frames = 0;
+    let output = args.out.as_ref().map(|(path, format)| {
+        render.output(path, *format, |rig, moment, out| {
+            let line = Line { line: TraceLine::new(rig, &moment.frame), sounds: &moment.sounds };
+            serde_json::to_writer(out, &line).map_err(io::Error::from)
+        })
+    });
+    let (mut output, mut frames) = (output.transpose()?, 0);
+    let mut audience = runtime.block_on(audience(&args))?;
     for moment in &mut render {
-        ensure!(!stop.load(Ordering::Relaxed), "interrupted; {path:?} was not written");
-        output.write(&moment?)?;
+        match &args.out {
+            _ if !stop.load(Ordering::Relaxed) => {}
+            Some((path, _)) => bail!("interrupted; {path:?} was not written"),
+            None => bail!("interrupted"),
+        }
+        let moment = moment?;
+        output.as_mut().map_or(Ok(()), |output| output.write(&moment))?;
+        match runtime.block_on(audience.show(&moment.frame)) {
+            // The file is still wanted, though the reader has seen enough.
+            Err(error) if output.is_some() && print::is_closed_pipe(&error) => {}
+            shown => shown?,
+        }
         frames += 1;
     }
-    output.finish()?;
+    runtime.block_on(audience.finish());
+    output.map_or(Ok(()), Output::finish)?;
 
     for skipped in render.skipped() {
         tracing::warn!("the track {:?} was skipped: {}", skipped.track, skipped.reason);
     }
     let seconds = (Samples::FRAME * frames as i64).seconds();
-    let frames = print::count(frames, "frame");
-    Ok(print::line(format_args!("{}: {frames}, {seconds:.3} s", path.display()))?)
+    let extent = format!("{}, {seconds:.3} s", print::count(frames, "frame"));
+    match &args.out {
+        // Standard output is then JSON throughout.
+        _ if args.print_face => Ok(()),
+        Some((path, _)) => Ok(print::line(format_args!("{}: {extent}", path.display()))?),
+        None => Ok(print::line(extent)?),
+    }
 }
 
 #[derive(serde::Serialize)]

@@ -46,6 +46,7 @@ mod stimulus;
 pub mod testing;
 mod units;
 mod update;
+mod upload;
 mod watch;
 mod words;
 
@@ -72,6 +73,7 @@ pub use status::{Activity, Clock, Driver, LibrarySummary, Link, Status};
 pub use stimulus::Stimulus;
 pub use units::{Angle, Length, Position, Speed, TurnRate};
 pub use update::{Ending, News, RequestId, Skipped, Update};
+pub use upload::Uploaded;
 pub use watch::{Frame, Screen, Topic, Watch, WatchUpdate};
 pub use words::{
     AssetKind, Darts, Easing, Hindrance, Mood, OtherSounds, Outcome, Role, SampleFormat, WhenBusy,

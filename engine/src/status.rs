@@ -108,7 +108,7 @@ pub struct Driver {
     pub address: Option<String>,
     /// Its back end, while connected.
     pub backend: Option<String>,
-    /// Why not, while it is not connected.
+    /// Why not, while it is not connected; otherwise what is wrong with the hardware, if anything.
     pub problem: Option<String>,
 }
 
@@ -211,10 +211,14 @@ pub struct LibrarySummary {
     pub groups: u32,
     /// How many triggers.
     pub triggers: u32,
-    /// Files, or parts of them, that could not be used: the first 100.
+    /// Files, or parts of them, that cannot be used as they are now: the first 100.
     pub errors: Vec<String>,
     /// Sounds that clips have asked for and the bank lacks: the first 1,000.
     pub unmapped_sounds: Vec<String>,
+    /// 0 at the start. It rises with each reload, upload and removal.
+    pub revision: u64,
+    /// The names of the uploaded files, the oldest first.
+    pub uploads: Vec<String>,
 }
 
 impl LibrarySummary {
@@ -225,6 +229,8 @@ impl LibrarySummary {
             triggers: summary.triggers,
             errors: summary.errors,
             unmapped_sounds: summary.unmapped_sounds,
+            revision: summary.revision,
+            uploads: summary.uploads,
         }
     }
 }

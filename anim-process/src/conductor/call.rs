@@ -5,9 +5,9 @@ use std::time::Instant;
 use bunraku_core::{Ending, Name, News, Report, RequestId, Samples};
 use tokio::sync::mpsc;
 
+use super::score::Score;
 use super::voice::Voice;
 use crate::pictures::Upload;
-use crate::sounds::SoundSet;
 
 /// How many updates may wait for a client. One that falls further behind is taken to have gone.
 const BACKLOG: usize = 4_096;
@@ -22,7 +22,8 @@ pub(crate) enum Notice {
 /// What comes with a request, besides what the core needs.
 #[derive(Debug, Default)]
 pub(crate) struct Baggage {
-    pub sounds: SoundSet,
+    /// For a play.
+    pub score: Option<Score>,
     /// Only kept alive, so that the driver can fetch it.
     pub upload: Option<Upload>,
     pub voice: Option<Voice>,

@@ -4,7 +4,7 @@ use bunraku_audio::{Bus, Command, Reading};
 use bunraku_core::source::{Control, Utterance};
 use bunraku_core::{Input, InputError, News, RequestId, Samples, SoundId, SoundOrder};
 
-use super::Conductor;
+use super::{Baggage, Conductor};
 use crate::recorder::tape::Spoken;
 
 impl Conductor {
@@ -63,8 +63,8 @@ impl Conductor {
                     Some(Command::StopGroup { at: None, group })
                 }
                 (SoundOrder::SilenceAll, _) => Some(Command::StopAll { at: None }),
-                (_, Some(baggage)) => baggage.sounds.command(cue),
-                (_, None) => self.own_sounds.command(cue),
+                (_, Some(Baggage { score: Some(score), .. })) => score.command(cue),
+                _ => self.own_sounds.command(cue),
             };
             // After a stall, most of what was missed is over already.
             let is_over = |command: &Command| matches!(command, Command::Start { at, sound, .. } if *at + sound.len() <= reading.heard);

@@ -42,11 +42,7 @@ pub(crate) fn hashes(catalog: &Catalog) -> Hashes {
     sprites.iter().for_each(|(name, it)| add("sprite", name, hash(it)));
     light_patterns.iter().for_each(|(name, it)| add("light pattern", name, hash(it)));
     light_triggers.iter().for_each(|(name, it)| add("light trigger", name, hash(it)));
-    for (name, group) in groups {
-        let entries = group.entries.iter();
-        let entries = entries.map(|e| (&e.name, e.weight, e.mood, e.cooldown, e.head_window));
-        add("group", name, hash(&entries.collect::<Vec<_>>()));
-    }
+    groups.iter().for_each(|(name, it)| add("group", name, hash(it)));
     all
 }
 

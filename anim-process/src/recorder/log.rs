@@ -43,6 +43,8 @@ pub(crate) enum Event {
 #[derive(Clone)]
 pub(crate) struct Segment {
     pub snapshot: Arc<Snapshot>,
+    /// A change of catalog ends a segment.
+    pub catalog: Arc<Catalog>,
     pub rig: Rig,
     pub start: Samples,
     pub at: Instant,
@@ -53,9 +55,10 @@ pub(crate) struct Segment {
 }
 
 impl Segment {
-    fn new(streamer: &Streamer, clock: &Reading, first: u64) -> Self {
+    fn new(streamer: &Streamer, catalog: Arc<Catalog>, clock: &Reading, first: u64) -> Self {
         Self {
             snapshot: Arc::new(streamer.snapshot().clone()),
+            catalog,
             rig: streamer.rig().clone(),
             start: streamer.now(),
             at: clock.instant_of(streamer.now()),
@@ -94,8 +97,8 @@ impl Deref for Recorded {
 
 impl Recorded {
     pub fn new(settings: Settings, catalog: Arc<Catalog>, clock: Reading) -> Self {
-        let (seed, streamer) = (settings.seed, Streamer::new(settings, catalog));
-        let open = Segment::new(&streamer, &clock, 0);
+        let (seed, streamer) = (settings.seed, Streamer::new(settings, catalog.clone()));
+        let open = Segment::new(&streamer, catalog, &clock, 0);
         Self { streamer, seed, clock, closed: VecDeque::new(), open, shared: BTreeMap::new() }
     }
 
@@ -111,6 +114,14 @@ impl Recorded {
         }
         self.note(at, Event::Input(input.clone()), bytes);
         self.streamer.handle(input)
+    }
+
+    /// `retired_bytes` is the weight of the old catalog, which the segments so far keep alive.
+    pub fn set_catalog(&mut self, catalog: Arc<Catalog>, retired_bytes: usize) {
+        self.open.bytes += retired_bytes;
+        self.close_segment();
+        self.open.catalog = catalog.clone();
+        self.streamer.set_catalog(catalog);
     }
 
     pub fn skip(&mut self, frames: u64) {
@@ -153,10 +164,14 @@ impl Recorded {
         let is_full = now - open.start >= SEGMENT_TIME
             || open.notes.len() >= SEGMENT_NOTES
             || open.bytes >= SEGMENT_BYTES;
-        if !is_full || open.notes.is_empty() {
-            return;
+        if is_full && !open.notes.is_empty() {
+            self.close_segment();
         }
-        let next = Segment::new(&self.streamer, &self.clock, open.end());
+    }
+
+    fn close_segment(&mut self) {
+        let (open, now) = (&self.open, self.now());
+        let next = Segment::new(&self.streamer, open.catalog.clone(), &self.clock, open.end());
         let mut done = std::mem::replace(&mut self.open, next);
         let mut ended = std::mem::take(&mut self.shared);
         let running = self.streamer.activities().map(|activity| activity.request);

@@ -8,6 +8,7 @@ use std::time::Duration;
 use bunraku_core::{Catalog, Frame, Input, Rig, Streamer};
 
 use super::assets::{self, Difference};
+use super::patch::Patch;
 use super::reader::Reader;
 use super::tape::{Item, hash};
 use super::{Error, damaged};
@@ -51,7 +52,8 @@ enum Progress {
 
 impl<R: Read + Seek + Send + 'static> Replay<R> {
     /// Reads its header, and compares the assets.
-    pub fn open(file: R, catalog: Arc<Catalog>) -> Result<Self, Error> {
+    pub fn open(mut file: R, mut catalog: Arc<Catalog>) -> Result<Self, Error> {
+        originals(&mut file)?.apply(Arc::make_mut(&mut catalog));
         let (reader, header) = Reader::open(file)?;
         let differences = assets::differences(&header.assets, &assets::hashes(&catalog));
         Ok(Self { reader, catalog, seed: header.seed, program: header.program, differences })
@@ -105,6 +107,10 @@ impl<R: Read + Seek + Send + 'static> Replay<R> {
                     // What is refused now was refused then.
                     let _ = streamer.handle(input);
                 }
+                (Item::Assets { forth, .. }, Some((streamer, _))) => {
+                    forth.apply(Arc::make_mut(&mut self.catalog));
+                    streamer.set_catalog(self.catalog.clone());
+                }
                 (Item::Skip(frames), Some((streamer, _))) => streamer.skip(frames),
                 (Item::Frame { number, hash: recorded, .. }, Some((streamer, rig))) => {
                     let frame = streamer.step();
@@ -128,6 +134,18 @@ impl<R: Read + Seek + Send + 'static> Replay<R> {
         running.ok_or(Error::Empty)?;
         Ok(Verdict { is_cut_off: !self.reader.is_whole, ..verdict })
     }
+}
+
+/// The assets that change in the course of a recording, as its header has them.
+fn originals(file: impl Read + Seek) -> Result<Patch, Error> {
+    let (mut reader, mut all) = (Reader::open(file)?.0, Patch::default());
+    // Damage is reported when the replay comes to it.
+    while let Ok(Some(item)) = reader.next() {
+        if let Item::Assets { back, .. } = item {
+            all = back.then(all);
+        }
+    }
+    Ok(all)
 }
 
 /// The replay thread's panic is reported as an error, so it is only logged. Others print as ever.

@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::assets::{self, Hashes};
 use super::log::{Event, Segment};
+use super::patch::Patch;
 use super::{Error, damaged};
 
 /// Raise it with any change to [`Entry`], or to a type of the core that it holds or hashes.
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 /// The most that one entry may take.
 pub(super) const MAX_ENTRY: usize = 1 << 30;
 
@@ -70,6 +71,12 @@ pub(super) enum Item {
     SpeechLost(u64),
     /// The file's last entry, unless it was cut off.
     End,
+    /// The catalog changes. `back` undoes that, so that a replay can find the header's assets from
+    /// files that were edited while the recording ran.
+    Assets {
+        forth: Box<Patch>,
+        back: Box<Patch>,
+    },
 }
 
 impl Entry {
@@ -88,7 +95,7 @@ fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 /// 64-bit FNV-1a of the value's every bit. It tells accidents apart, and is no proof against forgery.
-pub(super) fn hash(value: &impl Serialize) -> u64 {
+pub(crate) fn hash(value: &impl Serialize) -> u64 {
     let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     encode(value).iter().fold(0xcbf2_9ce4_8422_2325, mix)
 }
@@ -106,13 +113,21 @@ pub(crate) struct Tape {
     origin: (Instant, u64),
     /// The next note wanted, once the tape has begun.
     next: Option<u64>,
+    /// The one that a replay has by now.
+    catalog: Arc<Catalog>,
     bytes: Vec<u8>,
 }
 
 impl Tape {
-    pub fn new(seed: u64, catalog: &Catalog, now: (Instant, SystemTime)) -> Self {
+    /// A replay must be given `catalog`. The tape itself carries whatever differs from that.
+    pub fn new(seed: u64, catalog: &Arc<Catalog>, now: (Instant, SystemTime)) -> Self {
         let unix_ns = now.1.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
-        let mut tape = Self { origin: (now.0, unix_ns), next: None, bytes: Vec::new() };
+        let mut tape = Self {
+            origin: (now.0, unix_ns),
+            next: None,
+            catalog: catalog.clone(),
+            bytes: Vec::new(),
+        };
         let (program, assets) = (env!("CARGO_PKG_VERSION").into(), assets::hashes(catalog));
         let header = Header { version: VERSION, program, seed, assets };
         tape.append(&serde_json::to_vec(&header).expect("its keys are strings"));
@@ -129,6 +144,14 @@ impl Tape {
         if known.is_none() {
             let (rig, state) = (segment.rig.clone(), segment.snapshot.clone());
             self.add(segment.at, Item::Snapshot { rig, state });
+        }
+        if !Arc::ptr_eq(&self.catalog, &segment.catalog) {
+            let old = std::mem::replace(&mut self.catalog, segment.catalog.clone());
+            let forth = Box::new(Patch::between(&old, &self.catalog));
+            if forth.len() > 0 {
+                let back = Box::new(Patch::between(&self.catalog, &old));
+                self.add(segment.at, Item::Assets { forth, back });
+            }
         }
         for note in segment.notes.iter().skip(known.unwrap_or(0) as usize) {
             let item = match &note.event {

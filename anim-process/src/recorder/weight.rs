@@ -1,8 +1,11 @@
 //! Estimates, in bytes, of the memory that the log keeps alive. They err on the high side.
 
+use std::sync::Arc;
+
+use bunraku_core::catalog::GroupEntry;
 use bunraku_core::clip::AudioKey;
 use bunraku_core::source::{Action, ClipRef, Control, Lock, Targets};
-use bunraku_core::{Clip, Frame, Input, Name, Request, Streamer};
+use bunraku_core::{Catalog, Clip, Frame, Input, Name, Request, Streamer};
 
 use super::log::Note;
 
@@ -15,6 +18,19 @@ pub(super) const NOTE: usize = size_of::<Note>() + 4 * OVERHEAD;
 
 pub(super) fn of_snapshot(streamer: &Streamer) -> usize {
     (16 << 10) + streamer.activities().count() * (8 << 10)
+}
+
+/// What `old` holds that `new` does not share.
+pub(crate) fn of_retired(old: &Catalog, new: &Catalog) -> usize {
+    let Catalog { clips, groups, triggers, sprites, light_patterns, light_triggers } = old;
+    let lights = light_patterns.len() + light_triggers.len();
+    let names = clips.len() + groups.len() + triggers.len() + sprites.len() + lights;
+    let entries: usize = groups.values().map(|group| group.entries.len()).sum();
+    let is_shared = |name, clip| new.clips.get(name).is_some_and(|new| Arc::ptr_eq(new, clip));
+    let own = clips.iter().filter(|&(name, clip)| !is_shared(name, clip));
+    names * 2 * OVERHEAD
+        + entries * size_of::<GroupEntry>()
+        + own.map(|(_, clip)| of_clip(clip)).sum::<usize>()
 }
 
 pub(super) fn of_frame(frame: &Frame) -> usize {

@@ -164,7 +164,7 @@ impl<W: Write> Writer<W> {
                 speech.send(file, at, &pcm)?;
             }
             Item::SpeechLost(_) => summary.gaps += 1,
-            Item::Skip(_) | Item::End => {}
+            Item::Skip(_) | Item::End | Item::Assets { .. } => {}
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use bunraku_core::Name;
 use bunraku_core::source::{ClipRef, Step};
 use bunraku_formats::{Library, Problem, Root, Severity};
 
@@ -23,10 +24,10 @@ impl Programme {
 
     /// Loads `roots`, and over them the files among `items`.
     ///
-    /// An item that has a `/`, or ends in `.json` or `.bin`, is a file, and stands for its clips in
-    /// order. Any other is a name. An error in one of these files is fatal, since the result would
-    /// not be what was asked for; one in `roots` is only listed.
-    pub fn load(roots: &[Root], items: &[PathBuf]) -> Result<Self, Error> {
+    /// An item that [is a file](is_file) stands for the clips of it that `choice` takes. Any other
+    /// is a name. An error in one of these files is fatal, since the result would not be what was
+    /// asked for; one in `roots` is only listed.
+    pub fn load(roots: &[Root], items: &[PathBuf], mut choice: Choice) -> Result<Self, Error> {
         let mut files: Vec<&PathBuf> = Vec::new();
         for item in items.iter().filter(|item| is_file(item)) {
             if item.is_dir() {
@@ -60,17 +61,19 @@ impl Programme {
             };
             let (root, records) = (roots.len() + index, library.clip_records());
             let own = records.iter().filter(|record| record.root == root);
-            let names: Vec<_> = own.map(|record| &record.name).collect();
+            let names: Vec<_> = own.map(|record| record.name.clone()).collect();
             if names.is_empty() {
                 return Err(Error::NoClips(item.clone()));
             }
             // Two versions of one clip may be compared, and a library keeps only the later.
-            let replaced = records.iter().any(|it| it.root > root && names.contains(&&it.name));
+            let replaced = records.iter().any(|it| it.root > root && names.contains(&it.name));
             let alone = replaced.then(|| load(&[item]));
             let clips = &alone.as_ref().unwrap_or(&library).catalog().clips;
-            let clips = names.into_iter().filter_map(|name| clips.get(name).cloned());
+            let clips =
+                choice.among(&names).into_iter().filter_map(|name| clips.get(name).cloned());
             steps.extend(clips.map(|clip| Step::of(ClipRef::Given(clip))));
         }
+        choice.finish()?;
         Ok(Self { library, steps, problems })
     }
 
@@ -80,7 +83,42 @@ impl Programme {
     }
 }
 
-fn is_file(item: &Path) -> bool {
+/// Whether this has a `/`, or ends as a file of clips does: in `.toml`, `.json`, `.bin` or `.tar`.
+pub fn is_file(item: &Path) -> bool {
     let ends_in = |wanted: &str| item.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
-    item.to_string_lossy().contains(std::path::is_separator) || ends_in("json") || ends_in("bin")
+    item.to_string_lossy().contains(std::path::is_separator)
+        || ["toml", "json", "bin", "tar"].into_iter().any(ends_in)
+}
+
+/// Which of some files' clips to play. By default, all of them.
+#[derive(Clone, Debug, Default)]
+pub struct Choice {
+    wanted: Vec<String>,
+    offered: Vec<Name>,
+}
+
+impl Choice {
+    /// These, in this order within each file; with none, all.
+    pub fn new(wanted: &[String]) -> Self {
+        Self { wanted: wanted.into(), offered: Vec::new() }
+    }
+
+    /// Those that it takes of one file's clips.
+    pub fn among<'a, N: AsRef<str>>(&mut self, clips: &'a [N]) -> Vec<&'a str> {
+        let clips = clips.iter().map(AsRef::as_ref);
+        self.offered.extend(clips.clone().map(Name::from));
+        if self.wanted.is_empty() {
+            return clips.collect();
+        }
+        self.wanted.iter().filter_map(|name| clips.clone().find(|clip| clip == name)).collect()
+    }
+
+    /// Fails if a clip was wanted that no file had.
+    pub fn finish(self) -> Result<(), Error> {
+        let Self { wanted, offered } = self;
+        match wanted.into_iter().find(|name| offered.iter().all(|clip| **clip != **name)) {
+            Some(name) => Err(Error::NotInFiles { name, offered }),
+            None => Ok(()),
+        }
+    }
 }

@@ -1,7 +1,6 @@
 //! The speaker, as a WAV file.
 
-use std::fs::File;
-use std::io::{self, BufWriter};
+use std::io::{self, Seek, Write};
 use std::sync::Arc;
 
 use bunraku_audio::Voices;
@@ -12,19 +11,21 @@ use hound::{SampleFormat, WavSpec, WavWriter};
 use super::Moment;
 use super::output::Writer;
 use crate::sounds::SoundStore;
+use crate::stores::Edition;
 
 /// A little under what the format's 32-bit sizes can describe.
 const MAX_HOURS: i64 = 12;
 
-pub(super) struct Wav {
+pub(super) struct Wav<W: Write + Seek> {
     store: SoundStore,
+    edition: Edition,
     voices: Voices,
     written: Samples,
-    out: WavWriter<BufWriter<File>>,
+    out: WavWriter<W>,
 }
 
-impl Wav {
-    pub fn new(library: Arc<Library>, out: BufWriter<File>) -> io::Result<Self> {
+impl<W: Write + Seek> Wav<W> {
+    pub fn new(library: Arc<Library>, out: W) -> io::Result<Self> {
         let spec = WavSpec {
             channels: 1,
             sample_rate: Samples::RATE,
@@ -33,11 +34,21 @@ impl Wav {
         };
         let out = WavWriter::new(out, spec).map_err(io::Error::other)?;
         Ok(Self {
-            store: SoundStore::new(library),
+            store: SoundStore::default(),
+            edition: Edition { library, revision: 0 },
             voices: Voices::new(),
             written: Samples::ZERO,
             out,
         })
+    }
+
+    /// Lets the last sounds ring out, for no longer than this.
+    pub fn finish_within(mut self, limit: Samples) -> io::Result<()> {
+        let end = self.written + limit;
+        while !self.voices.is_silent() && self.written < end {
+            self.mix_frame()?;
+        }
+        self.out.finalize().map_err(io::Error::other)
     }
 
     fn mix_frame(&mut self) -> io::Result<()> {
@@ -53,22 +64,20 @@ impl Wav {
     }
 }
 
-impl Writer for Wav {
+impl<W: Write + Seek> Writer for Wav<W> {
     fn write(&mut self, moment: &Moment) -> io::Result<()> {
-        let sounds = self.store.gather(moment.cues.iter().filter_map(|cue| match cue.order {
+        let posted = moment.cues.iter().filter_map(|cue| match cue.order {
             SoundOrder::Post { sound, .. } => Some(sound),
             _ => None,
-        }));
+        });
+        let sounds = self.store.gather(&self.edition, posted);
         for command in moment.cues.iter().filter_map(|&cue| sounds.command(cue)) {
             self.voices.apply(command);
         }
         self.mix_frame()
     }
 
-    fn finish(mut self: Box<Self>) -> io::Result<()> {
-        while !self.voices.is_silent() {
-            self.mix_frame()?;
-        }
-        self.out.finalize().map_err(io::Error::other)
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        self.finish_within(Samples::from_millis(MAX_HOURS * 3_600_000))
     }
 }

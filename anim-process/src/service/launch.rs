@@ -6,7 +6,7 @@ use std::task::{Context, Poll};
 
 use bunraku_core::catalog::Sprite;
 use bunraku_core::source::{Action, Lock};
-use bunraku_core::{Input, Request, RequestId};
+use bunraku_core::{Input, Request, RequestId, Rig};
 use bunraku_face::PictureId;
 use bunraku_formats::Cue;
 use bunraku_proto::v1;
@@ -15,9 +15,9 @@ use tokio_stream::Stream;
 use tonic::Status;
 
 use super::{Service, Stores, aside};
-use crate::conductor::{self, Baggage, Notice};
+use crate::conductor::{self, Baggage, Notice, Score};
 use crate::pictures::{pictures_of, sprites_of};
-use crate::sounds::sounds_of;
+use crate::stores::Edition;
 use crate::thread::Remote;
 use crate::wire;
 
@@ -59,7 +59,7 @@ impl Launch {
             Ok(sprite)
         })?;
         let mut launch = Self::new(action, request.options);
-        (launch.baggage.upload, launch.baggage.sounds) = (upload, stores.layer_sounds());
+        launch.baggage.upload = upload;
         Ok(launch)
     }
 
@@ -78,9 +78,9 @@ impl Launch {
 impl Stores {
     /// The id of a sound, or a stop event, that the bank has.
     pub(super) fn sound_named(&self, name: &str) -> Result<bunraku_core::SoundId, Status> {
-        let id = bunraku_core::SoundId::of(name);
-        if self.library.sound_cue(id) == Cue::Unmapped {
-            let known: Vec<_> = self.library.sounds().map(Into::into).collect();
+        let (id, library) = (bunraku_core::SoundId::of(name), self.library());
+        if library.sound_cue(id) == Cue::Unmapped {
+            let known: Vec<_> = library.sounds().map(Into::into).collect();
             return Err(wire::not_found(
                 &format!("there is no sound named {name:?}"),
                 bunraku_core::nearest(name, known.iter()),
@@ -90,12 +90,16 @@ impl Stores {
     }
 
     /// Reads the request's sounds into `baggage`, and lists the pictures that it may open with.
-    fn read_ahead(&self, action: &Action, baggage: &mut Baggage) -> Vec<PictureId> {
-        let catalog = self.library.catalog();
+    fn read_ahead(
+        &self,
+        edition: &Edition,
+        action: &Action,
+        baggage: &mut Baggage,
+    ) -> Vec<PictureId> {
+        let catalog = edition.library.catalog();
         match action {
             Action::Play(play) => {
-                baggage.sounds =
-                    self.sounds.gather(play.candidates(catalog).flat_map(|clip| sounds_of(clip)));
+                baggage.score = Some(Score::new(play, self.play_sounds(edition, play)));
                 let own = play.candidates(catalog).flat_map(|clip| sprites_of(clip, catalog));
                 let given =
                     play.box_sprites.values().filter_map(|name| catalog.sprites.get(name).copied());
@@ -110,6 +114,29 @@ impl Stores {
     }
 }
 
+/// A request that has been checked against one edition of the library, and has what it needs of it.
+struct Ready {
+    request: Request,
+    baggage: Baggage,
+    pictures: Vec<PictureId>,
+    revision: u64,
+}
+
+impl Ready {
+    fn new(
+        request: Request,
+        mut baggage: Baggage,
+        stores: &Stores,
+        rig: &Rig,
+    ) -> Result<Self, Status> {
+        let edition = stores.edition();
+        (request.check(edition.library.catalog(), rig))
+            .map_err(|error| wire::request_error(&error, &edition.library))?;
+        let pictures = stores.read_ahead(&edition, &request.action, &mut baggage);
+        Ok(Self { request, baggage, pictures, revision: edition.revision })
+    }
+}
+
 impl Service {
     pub(super) async fn launch(
         &self,
@@ -118,7 +145,7 @@ impl Service {
     ) -> Result<Updates, Status> {
         let (stores, rig) = (self.stores.clone(), self.rig());
         let id = RequestId(self.last_id.fetch_add(1, Ordering::Relaxed) + 1);
-        let (request, baggage, pictures) = aside(move || {
+        let mut ready = aside(move || {
             let Launch { action, mut options, mut baggage } = describe(&stores)?;
             let owner = Some(std::mem::take(&mut options.owner)).filter(|owner| !owner.is_empty());
             (baggage.detached, baggage.start_at) =
@@ -129,15 +156,17 @@ impl Service {
                 action,
                 options: wire::options(options)?,
             };
-            let catalog = stores.library.catalog();
-            request
-                .check(catalog, &rig)
-                .map_err(|error| wire::request_error(&error, &stores.library))?;
-            let pictures = stores.read_ahead(&request.action, &mut baggage);
-            Ok((request, baggage, pictures))
+            Ready::new(request, baggage, &stores, &rig)
         })
         .await?;
+        // The first reading holds up no reload, so one may have come between.
+        let _steady = self.stores.steady().await;
+        if ready.revision != self.stores.edition().revision {
+            let (stores, rig) = (self.stores.clone(), self.rig());
+            ready = aside(move || Ready::new(ready.request, ready.baggage, &stores, &rig)).await?;
+        }
 
+        let Ready { request, baggage, pictures, .. } = ready;
         let (sender, notices) = conductor::updates();
         let leash = (!baggage.detached).then(|| self.remote.clone());
         self.remote.tell(move |conductor| conductor.start(request, baggage, pictures, sender));

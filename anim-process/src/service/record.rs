@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use bunraku_formats::Library;
 use bunraku_proto::v1;
 use tokio::sync::broadcast::error::TryRecvError;
 use tokio::sync::{broadcast, mpsc};
@@ -10,7 +11,7 @@ use tokio::time::Instant;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
-use super::{Service, Stores, aside};
+use super::{Service, aside};
 use crate::recorder::tape::{Spoken, Tape};
 use crate::thread::Remote;
 use crate::wire;
@@ -37,7 +38,8 @@ impl Service {
         let (sender, replies) = mpsc::channel(2);
         let recorder = Recorder {
             remote: self.remote.clone(),
-            stores: self.stores.clone(),
+            disk: self.librarian.disk(),
+            has_reloaded: self.stores.edition().revision > 0,
             speech: speech.then(|| self.feeds.speech.subscribe()),
             until: (!follow).then(|| Instant::now() + Duration::from_secs_f64(seconds)),
         };
@@ -56,7 +58,9 @@ impl Service {
 
 struct Recorder {
     remote: Remote,
-    stores: Arc<Stores>,
+    /// The library without its uploads.
+    disk: Arc<Library>,
+    has_reloaded: bool,
     speech: Option<broadcast::Receiver<Spoken>>,
     until: Option<Instant>,
 }
@@ -67,8 +71,14 @@ impl Recorder {
         sender: &mpsc::Sender<Result<v1::RecordReply, Status>>,
     ) -> Result<(), Status> {
         let seed = self.remote.ask(|conductor| conductor.streamer.seed).await?;
-        let (stores, now) = (self.stores.clone(), (Instant::now().into_std(), SystemTime::now()));
-        let mut tape = aside(move || Ok(Tape::new(seed, stores.library.catalog(), now))).await?;
+        let (disk, has_reloaded) = (std::mem::take(&mut self.disk), self.has_reloaded);
+        let now = (Instant::now().into_std(), SystemTime::now());
+        let mut tape = aside(move || {
+            // A replay loads the files afresh, and so has none of the last good versions.
+            let fresh = has_reloaded.then(|| Library::load(disk.roots()));
+            Ok(Tape::new(seed, fresh.as_ref().unwrap_or(&disk).catalog(), now))
+        })
+        .await?;
         loop {
             let is_last = self.until.is_some_and(|until| until <= Instant::now());
             let next = tape.next_note();

@@ -40,13 +40,14 @@ impl Service {
             Supply::Stream(Decoder::new(&start)?, parts)
         } else {
             let (stores, id) = (self.stores.clone(), self.stores.sound_named(&start.sound)?);
-            if let Cue::Play { gain: own } = stores.library.sound_cue(id) {
+            let edition = stores.edition();
+            if let Cue::Play { gain: own } = edition.library.sound_cue(id) {
                 gain *= own;
             }
             let load = move || {
                 stores
                     .sounds
-                    .load(id)
+                    .load(&edition, id)
                     .map_err(|problem| Status::failed_precondition(problem.to_string()))
             };
             Supply::Sound(aside(load).await?)

@@ -7,7 +7,7 @@ use tonic::Status;
 /// A status travels in a header, and may quote a client's text, which could be of any length.
 const MAX_MESSAGE: usize = 600;
 
-fn brief(message: &str) -> String {
+pub(crate) fn brief(message: &str) -> String {
     match message.char_indices().nth(MAX_MESSAGE) {
         Some((end, _)) => format!("{}…", &message[..end]),
         None => message.into(),

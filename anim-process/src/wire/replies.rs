@@ -5,7 +5,7 @@ use bunraku_core::catalog::Mood;
 use bunraku_core::{
     Channels, Ending, Explanation, Frame, Hindrance, News, Outcome, Presence, Rig, RobotState, Role,
 };
-use bunraku_face::Face;
+use bunraku_face::{Face, Style};
 use bunraku_proto::v1;
 
 use crate::conductor::{Conductor, Notice};
@@ -185,7 +185,9 @@ pub(crate) fn status(conductor: &mut Conductor, driver_address: String) -> v1::S
             connected: driver.is_ok(),
             address: driver_address,
             backend: driver.clone().unwrap_or_default(),
-            problem: driver.clone().err().unwrap_or_default(),
+            problem: (driver.clone().err())
+                .or_else(|| Some(streamer.robot()?.problem.as_ref()?.to_string()))
+                .unwrap_or_default(),
         }),
         rig: Some(rig(streamer.rig())),
         robot: streamer.robot().map(|state| robot_state(streamer.rig(), state)),
@@ -193,6 +195,11 @@ pub(crate) fn status(conductor: &mut Conductor, driver_address: String) -> v1::S
         mood: mood.into(),
         hue: streamer.colour().hue,
         saturation: streamer.colour().saturation,
+        eye_style: i32::from(match streamer.style() {
+            None => v1::EyeStyle::Own,
+            Some(Style::Vector) => v1::EyeStyle::Vector,
+            Some(Style::Cozmo) => v1::EyeStyle::Cozmo,
+        }),
         library: None,
         link: conductor.link.map(|(pace, quality)| v1::Link {
             loss: quality.loss,

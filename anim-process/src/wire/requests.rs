@@ -212,6 +212,14 @@ pub(crate) fn marker(given: v1::Marker, here: Samples) -> Result<(Samples, Name)
     Ok((given.at.map_or(Ok(here), |at| time("at", at))?, given.name.into()))
 }
 
+pub(crate) fn eye_style(given: i32) -> Result<Option<bunraku_face::Style>, Status> {
+    Ok(match known("eye_style", given)? {
+        v1::EyeStyle::Own => None,
+        v1::EyeStyle::Vector => Some(bunraku_face::Style::Vector),
+        v1::EyeStyle::Cozmo => Some(bunraku_face::Style::Cozmo),
+    })
+}
+
 pub(crate) fn mood(given: i32) -> Result<Mood, Status> {
     Ok(match known("mood", given)? {
         v1::Mood::Default => Mood::Default,

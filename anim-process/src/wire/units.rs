@@ -20,13 +20,11 @@ pub(crate) trait HasUnits {
 
     /// Refuses an angle for a joint that slides, and a length for one that turns.
     fn check_units(&self, rig: &Rig) -> Result<(), Status> {
-        self.units().try_for_each(|(name, given)| {
-            match rig.joint_index(name).map(|joint| symbol(rig.joints[joint].unit)) {
-                Some(unit) if !given.is_empty() && given != unit => Err(invalid(format!(
-                    "the joint {name:?} is measured in {unit:?}, and its target in {given:?}"
-                ))),
-                _ => Ok(()),
-            }
+        self.units().try_for_each(|(name, given)| match rig.unit_of(name).map(symbol) {
+            Some(unit) if !given.is_empty() && given != unit => Err(invalid(format!(
+                "the joint {name:?} is measured in {unit:?}, and its target in {given:?}"
+            ))),
+            _ => Ok(()),
         })
     }
 }

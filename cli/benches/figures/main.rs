@@ -6,6 +6,7 @@ mod frame;
 mod listing;
 mod load;
 mod processes;
+mod reload;
 mod sharing;
 mod spread;
 #[path = "../../tests/support/mod.rs"]
@@ -15,12 +16,13 @@ use std::fmt::Display;
 
 use bunraku_formats::Root;
 
-const SECTIONS: [(&str, fn()); 5] = [
+const SECTIONS: [(&str, fn()); 6] = [
     ("load", load::run),
     ("frame", frame::run),
     ("processes", processes::run),
     ("sharing", sharing::run),
     ("listing", listing::run),
+    ("reload", reload::run),
 ];
 
 fn main() {

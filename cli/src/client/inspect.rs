@@ -105,7 +105,10 @@ fn rows(status: &Status) -> Vec<(&'static str, String)> {
         (
             "driver",
             match driver.connected {
-                true => format!("{} at {}", text(&driver.backend), text(&driver.address)),
+                true => {
+                    let present = format!("{} at {}", text(&driver.backend), text(&driver.address));
+                    joined([Some(present), driver.problem.clone()])
+                }
                 false => {
                     let absent = format!("no driver at {}", text(&driver.address));
                     joined([Some(absent), driver.problem.clone()])
@@ -135,7 +138,11 @@ fn rows(status: &Status) -> Vec<(&'static str, String)> {
     rows.push(("mood", mood.to_string()));
     rows.push(("eyes", format!("hue {hue:.2}, saturation {saturation:.2}")));
     let sizes = [(library.clips, "clip"), (library.groups, "group"), (library.triggers, "trigger")];
-    rows.push(("library", sizes.map(|(size, noun)| count(size as usize, noun)).join(", ")));
+    let sizes = sizes.map(|(size, noun)| count(size as usize, noun)).join(", ");
+    rows.push(("library", format!("{sizes}; revision {}", library.revision)));
+    if !library.uploads.is_empty() {
+        rows.push(("uploads", first(&library.uploads).join(", ")));
+    }
     rows.extend(first(&library.errors).into_iter().map(|error| ("error", error)));
     let unmapped = listed("not in the bank:", &first(&library.unmapped_sounds));
     rows.extend(unmapped.map(|sounds| ("sounds", sounds)));

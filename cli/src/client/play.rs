@@ -1,19 +1,26 @@
 //! `play`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use bunraku_engine::{Request, Step};
+use bunraku_anim::render::{Choice, is_file};
+use bunraku_engine::{Client, Request, Step};
 
 use super::follow::{Interrupt, follow};
 use super::options::{Sharing, flagged, given};
+use super::upload;
 use crate::parse;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Each a trigger, or else a group, or else a clip
-    #[arg(value_name = "NAME", required = true)]
-    names: Vec<String>,
+    /// Each a trigger, or else a group, or else a clip; or a .toml, .json, .bin or .tar file, which
+    /// is uploaded and stands for its clips
+    #[arg(value_name = "NAME|FILE", required = true)]
+    items: Vec<PathBuf>,
+    /// Of the files' clips, only this one. May be repeated
+    #[arg(long, value_name = "NAME")]
+    clip: Vec<String>,
     /// How many times each is played before the next
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = passes)]
     loops: u32,
@@ -40,12 +47,29 @@ fn passes(text: &str) -> Result<u32, &'static str> {
     text.parse().ok().filter(|&passes| passes > 0).ok_or("give 1 or more, or use --forever")
 }
 
+/// Uploads the files on the way.
+async fn steps(args: &Args, client: &Client) -> anyhow::Result<Vec<Step>> {
+    let (mut steps, mut choice) = (Vec::new(), Choice::new(&args.clip));
+    for item in &args.items {
+        if is_file(item) {
+            let clips = upload::send(client, item).await?.clips;
+            anyhow::ensure!(!clips.is_empty(), "{item:?} is uploaded, but holds no clip to play");
+            steps.extend(choice.among(&clips).into_iter().map(Step::clip));
+        } else {
+            steps.push(Step::named(item.to_string_lossy()));
+        }
+    }
+    choice.finish()?;
+    Ok(steps)
+}
+
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let steps = args.names.iter().enumerate().map(|(index, name)| {
-        let step = flagged(Step::named(name).loops(args.loops), args.reselect, Step::reselect);
+    let client = args.sharing.connect().await?;
+    let steps = steps(&args, &client).await?.into_iter().enumerate().map(|(index, step)| {
+        let step = flagged(step.loops(args.loops), args.reselect, Step::reselect);
         given(step, args.start_offset.filter(|_| index == 0), Step::start_offset)
     });
-    let play = args.sharing.connect().await?.sequence(steps);
+    let play = client.sequence(steps);
     let play = flagged(play, args.forever, Request::forever);
     let play = flagged(play, args.additive, Request::additive);
     follow(given(play, args.speed, Request::speed), &args.sharing, Interrupt::Cancels).await

@@ -2,13 +2,16 @@
 
 mod access;
 mod check;
+mod console;
 mod demo;
 mod engine;
 mod network;
 mod parts;
 mod peers;
 mod record;
+mod reload;
 mod render;
+mod robots;
 mod safety;
 mod samples;
 mod services;

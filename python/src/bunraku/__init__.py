@@ -57,6 +57,7 @@ from ._replies import (
     Started,
     Status,
     Update,
+    Uploaded,
     WatchUpdate,
 )
 from ._units import Angle, Length, Speed, TurnRate
@@ -141,6 +142,7 @@ __all__ = [
     "Unexpected",
     "Unreachable",
     "Update",
+    "Uploaded",
     "Watch",
     "WatchUpdate",
     "WhenBusy",

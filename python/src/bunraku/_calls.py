@@ -10,9 +10,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from ._errors import Invalid
 from ._handles import BaseWatch
 from ._link import DEFAULT_ADDRESS, Link, encode
-from ._replies import Asset, Explanation, RobotState, Status
+from ._replies import Asset, Explanation, RobotState, Status, Uploaded
 from ._waiting import operation
 from ._wire import member, names, read, word
 from ._words import AssetKind, Mood, Topic
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 W = TypeVar("W", bound=BaseWatch)
+
+# The animation process takes no more, so a larger file is not sent.
+MAX_UPLOAD = 4_000_000
 
 
 async def connected(address: str | None, wait: bool, key: str | os.PathLike[str] | None) -> Link:
@@ -154,6 +158,33 @@ class Calls:
             assets += [read(Asset, asset) for asset in page.assets]
             if not (token := page.next_page_token):
                 return assets
+
+    @operation
+    async def upload(
+        self, file: str | os.PathLike[str], content: bytes | str | None = None
+    ) -> Uploaded:
+        """Lays a file over the library: one of this machine, or `content` under that name.
+
+        A file with errors raises `Invalid`, and changes nothing.
+        """
+        name = os.fspath(file)
+        if content is None:
+            with open(file, "rb") as source:
+                name, content = Path(file).name, source.read(MAX_UPLOAD + 1)
+        data = content.encode() if isinstance(content, str) else bytes(content)
+        if len(data) > MAX_UPLOAD:
+            raise Invalid(f"{name!r} is too large: an upload may have {MAX_UPLOAD} bytes")
+        return read(Uploaded, await self._link.call("Upload", name=name, content=data), name=name)
+
+    @operation
+    async def remove_upload(self, name: str) -> None:
+        """Takes an upload out again, so that what lay beneath it is in use."""
+        await self._link.call("RemoveUpload", name=name)
+
+    @operation
+    async def clear_uploads(self) -> builtins.list[str]:
+        """Takes out every upload, and gives their names."""
+        return [*(await self._link.call("RemoveUpload", all=True)).removed]
 
     @operation
     async def status(self) -> Status:

@@ -195,6 +195,18 @@ class LibrarySummary:
     triggers: int
     errors: tuple[str, ...]
     unmapped_sounds: tuple[str, ...]
+    revision: int
+    uploads: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Uploaded:
+    """A file that is now in use."""
+
+    name: str
+    clips: tuple[str, ...]
+    warnings: tuple[str, ...]
+    revision: int
 
 
 @dataclass(frozen=True)

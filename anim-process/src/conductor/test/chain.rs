@@ -12,8 +12,8 @@ use bunraku_formats::{Library, Root};
 use bunraku_robot::{Applied, Driver, Output, Sim, Timing};
 use tokio::sync::mpsc;
 
-use crate::conductor::{self, Baggage, Conductor, Notice, Outputs};
-use crate::sounds::{SoundStore, sounds_of};
+use crate::conductor::{self, Baggage, Conductor, Notice, Outputs, Score};
+use crate::stores::Stores;
 
 const PERIOD: usize = 1_056;
 const LATENCY: f64 = 0.050;
@@ -103,7 +103,7 @@ impl Outputs for Wires {
 
 pub struct Chain {
     pub conductor: Conductor,
-    pub store: SoundStore,
+    pub stores: Stores,
     world: Arc<Mutex<World>>,
     wake: Duration,
     last_id: u64,
@@ -149,11 +149,11 @@ impl Chain {
         let mut conductor =
             Conductor::new(settings, catalog, Default::default(), Box::new(Wires(world.clone())));
         conductor.on_link(LinkEvent::Connected { rig, backend: "sim".into() });
-        let store = SoundStore::new(Arc::new(library));
+        let stores = Stores::new(library);
         let (clients, told, applied) = Default::default();
         let mut chain = Self {
             conductor,
-            store,
+            stores,
             world,
             wake: Duration::ZERO,
             last_id: 0,
@@ -180,9 +180,8 @@ impl Chain {
         mut baggage: Baggage,
     ) -> (RequestId, mpsc::Receiver<Notice>) {
         if let Action::Play(play) = &action {
-            let catalog = self.conductor.catalog.clone();
-            baggage.sounds =
-                self.store.gather(play.candidates(&catalog).flat_map(|clip| sounds_of(clip)));
+            let sounds = self.stores.play_sounds(&self.stores.edition(), play);
+            baggage.score = Some(Score::new(play, sounds));
         }
         self.last_id += 1;
         let (id, (sender, updates)) = (RequestId(self.last_id), conductor::updates());

@@ -189,8 +189,8 @@ fn foreign_and_later_files_are_told_apart() {
         (b"GIF89a".to_vec(), "not an MCAP file"),
         (mcap("/camera", b"{}"), "none of Bunraku's channels"),
         (
-            mcap("/bunraku/header", br#"{"version":2,"program":"9.0"}"#),
-            "format 2, from Bunraku 9.0",
+            mcap("/bunraku/header", br#"{"version":99,"program":"9.0"}"#),
+            "format 99, from Bunraku 9.0",
         ),
     ] {
         let error = replay(&file, &Arc::default()).unwrap_err().to_string();

@@ -1,0 +1,41 @@
+//! The conductor's part in a change of library.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bunraku_core::source::Play;
+use bunraku_core::{Catalog, RequestId};
+
+use super::Conductor;
+use crate::sounds::SoundSet;
+
+/// A new catalog, with everything that has to be read for it.
+pub(crate) struct Swap {
+    pub catalog: Arc<Catalog>,
+    /// What it costs the flight recorder to keep the old one.
+    pub retired_bytes: usize,
+    pub own_sounds: SoundSet,
+    /// For each of the [unsettled plays](Conductor::unsettled_plays).
+    pub sounds: BTreeMap<RequestId, SoundSet>,
+}
+
+impl Conductor {
+    /// The plays that have clips yet to choose.
+    pub fn unsettled_plays(&self) -> Vec<(RequestId, Arc<Play>)> {
+        let scores =
+            self.calls.iter().filter_map(|(id, it)| Some((id, it.baggage.score.as_ref()?)));
+        scores.filter_map(|(id, score)| Some((*id, score.unsettled()?.clone()))).collect()
+    }
+
+    /// The caller keeps the old catalog alive, and is given the old sounds to free.
+    pub fn swap(&mut self, swap: Swap) -> SoundSet {
+        for (id, sounds) in swap.sounds {
+            if let Some(score) = self.calls.get_mut(&id).and_then(|it| it.baggage.score.as_mut()) {
+                score.offer(sounds);
+            }
+        }
+        self.streamer.set_catalog(swap.catalog.clone(), swap.retired_bytes);
+        self.catalog = swap.catalog;
+        std::mem::replace(&mut self.own_sounds, swap.own_sounds)
+    }
+}

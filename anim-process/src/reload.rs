@@ -1,0 +1,246 @@
+//! Changing the library while the robot plays: files that are saved, and files that are uploaded.
+//!
+//! Everything is read here, on tokio's blocking threads. The streamer's thread is only handed the
+//! new catalog, with the sounds that its requests may now need.
+
+mod journal;
+mod survey;
+#[cfg(test)]
+mod test;
+mod uploads;
+mod watcher;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use bunraku_core::Catalog;
+use bunraku_formats::{Library, Root};
+use bunraku_proto::v1;
+use tokio::sync::{Semaphore, mpsc};
+use tonic::Status;
+
+pub(crate) use self::journal::log_start;
+pub(crate) use self::uploads::MAX_FILE as MAX_UPLOAD;
+use self::uploads::{Upload, Uploads};
+use crate::conductor::Swap;
+use crate::lock;
+use crate::recorder::patch::Patch;
+use crate::recorder::weight;
+use crate::service::aside;
+use crate::stores::{Edition, Stores};
+use crate::thread::Remote;
+
+/// The most uploads and removals that may be under way or waiting.
+const MAX_WAITING: usize = 16;
+/// How often catalogs that the flight recorder has let go of are freed.
+const SWEEP_EVERY: Duration = Duration::from_secs(30);
+
+/// What the library is made of.
+#[derive(Clone)]
+struct Shelves {
+    /// The roots alone.
+    disk: Arc<Library>,
+    uploads: Uploads,
+}
+
+impl Shelves {
+    /// The uploads over the roots, as they are now. Each library in use must be made from the one
+    /// `before` it, or two different pictures could get one id.
+    fn library(&mut self, before: &Library) -> Arc<Library> {
+        let roots = self.disk.roots().iter().cloned().chain(self.uploads.roots());
+        let library = Arc::new(before.reload(&roots.collect::<Vec<_>>()));
+        if self.uploads.is_empty() {
+            self.disk = library.clone();
+        }
+        library
+    }
+}
+
+/// Makes each new edition of the library, one at a time.
+pub(crate) struct Librarian {
+    stores: Arc<Stores>,
+    remote: Remote,
+    turn: tokio::sync::Mutex<()>,
+    waiting: Arc<Semaphore>,
+    shelves: Mutex<Shelves>,
+    /// Held until nobody else does, so that the streamer's thread is never the one to free them.
+    retired: Mutex<Vec<Arc<Catalog>>>,
+}
+
+impl Librarian {
+    pub fn new(stores: Arc<Stores>, remote: Remote) -> Arc<Self> {
+        let shelves = Mutex::new(Shelves { disk: stores.library(), uploads: Uploads::default() });
+        let waiting = Arc::new(Semaphore::new(MAX_WAITING));
+        let (turn, retired) = Default::default();
+        Arc::new(Self { stores, remote, turn, waiting, shelves, retired })
+    }
+
+    /// The library without its uploads.
+    pub fn disk(&self) -> Arc<Library> {
+        lock(&self.shelves).disk.clone()
+    }
+
+    /// The uploads' names, the oldest first.
+    pub fn uploads(&self) -> Vec<String> {
+        lock(&self.shelves).uploads.names()
+    }
+
+    /// Follows the files of the roots, until it is dropped.
+    pub async fn follow_disk(self: Arc<Self>) {
+        let paths = (self.disk().roots().iter())
+            .filter_map(|root| if let Root::Path(path) = root { Some(path.clone()) } else { None })
+            .collect();
+        let (sender, mut changes) = mpsc::channel(1);
+        if let Err(error) = watcher::spawn(paths, sender.clone()) {
+            tracing::warn!("saved files will not be reloaded: {error}");
+        }
+        // The first call comes once the watches are set, for what was saved before that.
+        let mut is_first = true;
+        loop {
+            let done = match tokio::time::timeout(SWEEP_EVERY, changes.recv()).await {
+                Ok(_) => self.reload(!std::mem::take(&mut is_first)).await,
+                Err(_) => self.sweep().await,
+            };
+            if let Err(status) = done {
+                tracing::debug!("the library was not reloaded: {}", status.message());
+            }
+        }
+    }
+
+    /// Reads what has changed on disk. A library does not show that a sound's file has, so only if
+    /// `is_sure` is one that looks the same put to use.
+    async fn reload(&self, is_sure: bool) -> Result<(), Status> {
+        let _turn = self.turn.lock().await;
+        let (mut shelves, before) = (lock(&self.shelves).clone(), self.stores.library());
+        let read = aside(move || {
+            if !shelves.uploads.is_empty() {
+                shelves.disk = Arc::new(shelves.disk.reload(shelves.disk.roots()));
+                shelves.uploads.give_way_to(&shelves.disk);
+            }
+            let library = shelves.library(&before);
+            let is_new = is_sure
+                || library.roots().len() != before.roots().len()
+                || library.problems() != before.problems()
+                || library.sounds().ne(before.sounds())
+                || Patch::between(before.catalog(), library.catalog()).len() > 0;
+            Ok(is_new.then_some((library, shelves)))
+        });
+        if let Some((library, shelves)) = read.await? {
+            self.swap(shelves, library).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn upload(
+        self: &Arc<Self>,
+        name: String,
+        content: Vec<u8>,
+    ) -> Result<v1::UploadReply, Status> {
+        uploads::check(&name, content.len())?;
+        let changed = self.change(move |shelves, before| {
+            let upload = Upload::read(name.clone(), content.into(), &shelves.disk)?;
+            shelves.uploads.add(upload)?;
+            let library = shelves.library(before);
+            let reply = uploads::verdict(&name, &library, &shelves.disk)?;
+            tracing::info!("{name:?} was uploaded");
+            Ok((library, reply))
+        });
+        changed.await.map(|(revision, reply)| v1::UploadReply { revision, ..reply })
+    }
+
+    /// Takes out one upload, or all of them, and gives their names.
+    pub async fn remove(self: &Arc<Self>, name: Option<String>) -> Result<Vec<String>, Status> {
+        let changed = self.change(move |shelves, before| {
+            let removed = shelves.uploads.remove(name.as_deref())?;
+            Ok((shelves.library(before), removed))
+        });
+        changed.await.map(|(_, removed)| removed)
+    }
+
+    /// Edits a copy of the shelves, so that a refusal changes nothing. It has a task of its own,
+    /// since a caller that hangs up must not leave a swap half made.
+    async fn change<T: Send + 'static>(
+        self: &Arc<Self>,
+        edit: impl FnOnce(&mut Shelves, &Library) -> Result<(Arc<Library>, T), Status> + Send + 'static,
+    ) -> Result<(u64, T), Status> {
+        let place = self.waiting.clone().try_acquire_owned().map_err(|_| {
+            Status::resource_exhausted(format!("{MAX_WAITING} uploads are under way already"))
+        })?;
+        let this = self.clone();
+        let task = tokio::spawn(async move {
+            let (_place, _turn) = (place, this.turn.lock().await);
+            let (mut shelves, before) = (lock(&this.shelves).clone(), this.stores.library());
+            let edited = aside(move || Ok((edit(&mut shelves, &before)?, shelves)));
+            let ((library, answer), shelves) = edited.await?;
+            Ok((this.swap(shelves, library).await?, answer))
+        });
+        task.await.map_err(|error| Status::internal(error.to_string()))?
+    }
+
+    async fn swap(&self, shelves: Shelves, library: Arc<Library>) -> Result<u64, Status> {
+        let old = self.stores.edition();
+        let new = Edition { library, revision: old.revision + 1 };
+        let (stores, edition, before) = (self.stores.clone(), new.clone(), old.library.clone());
+        let swap = aside(move || {
+            let catalog = edition.library.catalog().clone();
+            Ok(Swap {
+                retired_bytes: weight::of_retired(before.catalog(), &catalog),
+                catalog,
+                own_sounds: stores.layer_sounds(&edition),
+                sounds: BTreeMap::new(),
+            })
+        });
+        // Most of the reading is done before requests are held up; the second round is for those
+        // that came meanwhile.
+        let swap = self.read_ahead(swap.await?, &new).await?;
+        let exclusive = self.stores.exclusive().await;
+        let swap = self.read_ahead(swap, &new).await?;
+        self.retire(old.library.catalog());
+        *lock(&self.shelves) = shelves;
+        self.stores.set_edition(new.clone());
+        let _old_sounds = self.remote.ask(|conductor| conductor.swap(swap)).await?;
+        drop(exclusive);
+
+        let (stores, revision) = (self.stores.clone(), new.revision);
+        journal::log_swap(&old.library, &new);
+        tokio::task::spawn_blocking(move || stores.sounds.refresh(&new, || stores.edition()));
+        self.sweep().await.map(|()| revision)
+    }
+
+    /// Adds the sounds of the plays that have clips yet to choose.
+    async fn read_ahead(&self, mut swap: Swap, edition: &Edition) -> Result<Swap, Status> {
+        let mut plays = self.remote.ask(|conductor| conductor.unsettled_plays()).await?;
+        plays.retain(|(id, _)| !swap.sounds.contains_key(id));
+        if plays.is_empty() {
+            return Ok(swap);
+        }
+        let (stores, edition) = (self.stores.clone(), edition.clone());
+        aside(move || {
+            let sounds = plays.iter().map(|(id, play)| (*id, stores.play_sounds(&edition, play)));
+            swap.sounds.extend(sounds);
+            Ok(swap)
+        })
+        .await
+    }
+
+    fn retire(&self, catalog: &Arc<Catalog>) {
+        let mut retired = lock(&self.retired);
+        if !retired.iter().any(|other| Arc::ptr_eq(other, catalog)) {
+            retired.push(catalog.clone());
+        }
+    }
+
+    async fn sweep(&self) -> Result<(), Status> {
+        let is_spent = |catalog: &mut Arc<Catalog>| Arc::strong_count(catalog) == 1;
+        let spent: Vec<_> = lock(&self.retired).extract_if(.., is_spent).collect();
+        if spent.is_empty() {
+            return Ok(());
+        }
+        aside(move || {
+            drop(spent);
+            Ok(())
+        })
+        .await
+    }
+}

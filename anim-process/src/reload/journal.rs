@@ -1,0 +1,47 @@
+//! What the log says about the library: each problem once, when it comes and when it goes.
+
+use std::collections::BTreeSet;
+
+use bunraku_formats::{Library, Problem, Severity};
+
+use crate::stores::Edition;
+
+/// More warnings than this at once are only counted.
+const MAX_WARNINGS: usize = 5;
+
+pub(crate) fn log_start(library: &Library) {
+    log_problems(library.problems().iter());
+    tracing::info!("loaded {}", extent(library));
+}
+
+pub(super) fn log_swap(old: &Library, Edition { library: new, revision }: &Edition) {
+    let known: BTreeSet<_> = old.problems().iter().map(|it| (&it.file, &it.message)).collect();
+    log_problems(new.problems().iter().filter(|it| !known.contains(&(&it.file, &it.message))));
+    for file in broken_files(old).difference(&broken_files(new)) {
+        tracing::info!("{file:?} has no errors any more");
+    }
+    tracing::info!("revision {revision} is in use: {}", extent(new));
+}
+
+fn broken_files(library: &Library) -> BTreeSet<&str> {
+    let errors = library.problems().iter().filter(|problem| problem.severity == Severity::Error);
+    errors.map(|problem| &*problem.file).collect()
+}
+
+fn log_problems<'a>(problems: impl Iterator<Item = &'a Problem>) {
+    let (errors, warnings): (Vec<_>, Vec<_>) =
+        problems.partition(|problem| problem.severity == Severity::Error);
+    errors.iter().for_each(|problem| tracing::error!("{problem}"));
+    if warnings.len() > MAX_WARNINGS {
+        tracing::warn!("the assets have {} warnings; `bunraku check` lists them", warnings.len());
+    } else {
+        warnings.iter().for_each(|problem| tracing::warn!("{problem}"));
+    }
+}
+
+fn extent(library: &Library) -> String {
+    let catalog = library.catalog();
+    let (clips, groups, triggers) =
+        (catalog.clips.len(), catalog.groups.len(), catalog.triggers.len());
+    format!("{clips} clips, {groups} groups and {triggers} triggers")
+}

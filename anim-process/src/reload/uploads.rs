@@ -1,0 +1,213 @@
+//! The files that clients have sent, which lie over the roots.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use bunraku_core::{Name, SoundId, nearest};
+use bunraku_face::Picture;
+use bunraku_formats::{Library, Problem, Root, Severity};
+use bunraku_proto::v1;
+use tonic::Status;
+
+use super::survey::{is_asset, is_sound};
+use crate::recorder::tape::hash;
+use crate::wire;
+
+/// With its name, a file of this size fits in one gRPC message.
+pub(crate) const MAX_FILE: usize = 4_000_000;
+const MAX_NAME: usize = 255;
+const MAX_FILES: usize = 256;
+const MAX_TOTAL: usize = 64_000_000;
+/// A status travels in a header, so a refusal can quote only so many errors.
+const MAX_QUOTED: usize = 4;
+
+/// The refusals that need no reading.
+pub(super) fn check(name: &str, size: usize) -> Result<(), Status> {
+    let cause = if name.len() > MAX_NAME {
+        return Err(wire::invalid(format!("a file's name may have {MAX_NAME} bytes")));
+    } else if name.contains(['/', '\\']) || name.contains(char::is_control) {
+        "give a file's name alone, with no folder and no control character".into()
+    } else if !is_asset(name) {
+        "its name must end in .toml, .json, .bin, .tar, .wav, .flac, .ogg, .mp3 or .png, and not \
+         begin with . or ~"
+            .into()
+    } else if size > MAX_FILE {
+        format!("it has {size} bytes; an upload may have {MAX_FILE}")
+    } else {
+        return Ok(());
+    };
+    Err(wire::invalid(format!("{name:?}: {cause}")))
+}
+
+/// Something that an upload holds, and that the roots may hold too.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    /// A trigger, a group or a clip: any of them hides the others.
+    Playable(Name),
+    Lights(Name),
+    Sprite(Name),
+    Sound(Name),
+}
+
+impl Claim {
+    fn all_of(library: &Library) -> BTreeSet<Self> {
+        let catalog = library.catalog();
+        let playables = catalog.clips.keys().chain(catalog.groups.keys());
+        let lights = catalog.light_patterns.keys().chain(catalog.light_triggers.keys());
+        (playables.chain(catalog.triggers.keys()).cloned().map(Self::Playable))
+            .chain(lights.cloned().map(Self::Lights))
+            .chain(catalog.sprites.keys().cloned().map(Self::Sprite))
+            .chain(library.sounds().map(|name| Self::Sound(name.into())))
+            .collect()
+    }
+
+    fn name(&self) -> &Name {
+        let (Self::Playable(name) | Self::Lights(name) | Self::Sprite(name) | Self::Sound(name)) =
+            self;
+        name
+    }
+
+    /// A hash of what `library` has under this name, if anything.
+    fn state_in(&self, library: &Library) -> Option<u64> {
+        let catalog = library.catalog();
+        match self {
+            Self::Playable(name) => {
+                let all =
+                    (catalog.clips.get(name), catalog.groups.get(name), catalog.triggers.get(name));
+                (!matches!(all, (None, None, None))).then(|| hash(&all))
+            }
+            Self::Lights(name) => {
+                let all = (catalog.light_patterns.get(name), catalog.light_triggers.get(name));
+                (all != (None, None)).then(|| hash(&all))
+            }
+            Self::Sprite(name) => {
+                let sprite = catalog.sprites.get(name)?;
+                Some(hash(&(sprite.frames, library.picture(sprite.first).ok()?)))
+            }
+            Self::Sound(name) => {
+                library.load_sound(SoundId::of(name)).ok().map(|sound| hash(&sound.samples()))
+            }
+        }
+    }
+}
+
+pub(super) struct Upload {
+    name: String,
+    bytes: Arc<[u8]>,
+    /// What it holds, each with the state of the roots' own at the time.
+    hides: Vec<(Claim, Option<u64>)>,
+}
+
+impl Upload {
+    /// Reads the file by itself. A library opens no sound or picture, so those are decoded here.
+    pub fn read(name: String, bytes: Arc<[u8]>, disk: &Library) -> Result<Self, Status> {
+        let alone = Library::load(&[Root::Memory { name: name.clone(), bytes: bytes.clone() }]);
+        let refuse = |cause: &dyn std::fmt::Display| wire::invalid(format!("{name}: {cause}"));
+        if is_sound(&name) {
+            bunraku_audio::Sound::decode(bytes.to_vec()).map_err(|cause| refuse(&cause))?;
+        } else if !alone.catalog().sprites.is_empty() {
+            Picture::from_png(&bytes).map_err(|cause| refuse(&cause))?;
+        }
+        let claims = Claim::all_of(&alone);
+        if claims.is_empty() && !is_sound(&name) {
+            return Err(match alone.problems() {
+                [] => refuse(&"it holds no clip, group, trigger, light pattern, sound or picture"),
+                problems => refusal(problems.iter().collect()),
+            });
+        }
+        let hides = claims.into_iter().map(|claim| {
+            let state = claim.state_in(disk);
+            (claim, state)
+        });
+        Ok(Self { hides: hides.collect(), name, bytes })
+    }
+}
+
+fn refusal(mut problems: Vec<&Problem>) -> Status {
+    if problems.iter().any(|problem| problem.severity == Severity::Error) {
+        problems.retain(|problem| problem.severity == Severity::Error);
+    }
+    let quoted = problems.iter().take(MAX_QUOTED).map(|it| wire::brief(&it.to_string()));
+    let more = problems.len().checked_sub(MAX_QUOTED + 1).map(|n| format!("and {} more", n + 1));
+    Status::invalid_argument(quoted.chain(more).collect::<Vec<_>>().join("\n"))
+}
+
+/// What the newest upload came to in `library`, or its errors.
+pub(super) fn verdict(
+    name: &str,
+    library: &Library,
+    disk: &Library,
+) -> Result<v1::UploadReply, Status> {
+    let mut own: Vec<_> = library.problems().iter().filter(|it| it.file == name).collect();
+    // A root may be a file that goes by the same name.
+    for theirs in disk.problems().iter().filter(|problem| problem.file == name) {
+        own.iter().position(|&problem| problem == theirs).map(|index| own.remove(index));
+    }
+    if own.iter().any(|problem| problem.severity == Severity::Error) {
+        return Err(refusal(own));
+    }
+    let records = library.clip_records().iter();
+    let records = records.filter(|record| record.root + 1 == library.roots().len());
+    Ok(v1::UploadReply {
+        clips: records.map(|record| record.name.to_string()).collect(),
+        warnings: own.iter().map(ToString::to_string).collect(),
+        revision: 0,
+    })
+}
+
+/// The oldest first, so that the newest wins.
+#[derive(Clone, Default)]
+pub(super) struct Uploads(Vec<Arc<Upload>>);
+
+impl Uploads {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.0.iter().map(|upload| upload.name.clone()).collect()
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = Root> + '_ {
+        self.0.iter().map(|it| Root::Memory { name: it.name.clone(), bytes: it.bytes.clone() })
+    }
+
+    pub fn add(&mut self, upload: Upload) -> Result<(), Status> {
+        self.0.retain(|earlier| earlier.name != upload.name);
+        self.0.push(Arc::new(upload));
+        let total: usize = self.0.iter().map(|upload| upload.bytes.len()).sum();
+        if self.0.len() > MAX_FILES || total > MAX_TOTAL {
+            return Err(Status::resource_exhausted(format!(
+                "uploads may be {MAX_FILES} files and {MAX_TOTAL} bytes in all; remove some first"
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn remove(&mut self, name: Option<&str>) -> Result<Vec<String>, Status> {
+        let is_meant = |upload: &mut Arc<Upload>| name.is_none_or(|name| name == upload.name);
+        let removed: Vec<_> = self.0.extract_if(.., is_meant).map(|it| it.name.clone()).collect();
+        match name {
+            Some(name) if removed.is_empty() => {
+                let known: Vec<Name> = self.names().into_iter().map(Into::into).collect();
+                let message = format!("there is no upload named {name:?}");
+                Err(wire::not_found(&message, nearest(name, known.iter())))
+            }
+            _ => Ok(removed),
+        }
+    }
+
+    /// Drops each upload that hides something which has since been saved with other content.
+    /// Otherwise an author who had once uploaded a clip would edit its file in vain.
+    pub fn give_way_to(&mut self, disk: &Library) {
+        self.0.retain(|upload| {
+            let saved = (upload.hides.iter())
+                .find(|(claim, then)| claim.state_in(disk).is_some_and(|now| Some(now) != *then));
+            if let Some((claim, _)) = saved {
+                let (name, asset) = (&upload.name, claim.name());
+                tracing::info!("the upload {name:?} is dropped, since {asset:?} was saved on disk");
+            }
+            saved.is_none()
+        });
+    }
+}

@@ -1,0 +1,257 @@
+//! Notices that something under the roots was saved. What it was is for the library to find out.
+//!
+//! Folders are watched, since an editor may replace a file instead of writing to it. What no
+//! folder's watch covers is polled, and so is everything if the system will not give watches.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::time::{Duration, Instant};
+
+use notify::event::{AccessKind, AccessMode};
+use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+use tokio::sync::mpsc::Sender;
+
+use super::survey::Survey;
+
+/// A save is over when nothing has happened for this long...
+const QUIET: Duration = Duration::from_millis(30);
+/// ...but no change waits longer than this, even for a file that is still missing or empty.
+const MAX_WAIT: Duration = Duration::from_millis(150);
+const POLL_EVERY: Duration = Duration::from_millis(100);
+/// Polling rests at least this many times as long as it works.
+const POLL_REST: u32 = 5;
+/// Events that may wait. If there are more, everything is taken to have changed.
+const MAX_EVENTS: usize = 4_096;
+
+/// Calls `changed` once the watches are set, and after each save, until its receiver is dropped.
+pub(super) fn spawn(roots: Vec<PathBuf>, changed: Sender<()>) -> std::io::Result<()> {
+    if !roots.is_empty() {
+        let thread = std::thread::Builder::new().name("watcher".into());
+        thread.spawn(move || run(&roots, &changed))?;
+    }
+    Ok(())
+}
+
+fn run(roots: &[PathBuf], changed: &Sender<()>) {
+    let Err(error) = watch(roots, changed) else { return };
+    tracing::warn!("the assets cannot be watched, so they are polled: {error}");
+    poll(roots, changed);
+}
+
+/// A call that is already waiting covers this change too.
+fn tell(changed: &Sender<()>) {
+    let _ = changed.try_send(());
+}
+
+fn poll(roots: &[PathBuf], changed: &Sender<()>) {
+    let mut known = None;
+    while !changed.is_closed() {
+        let began = Instant::now();
+        let anchors = Some(Survey::of(roots, true).anchors);
+        if known != anchors {
+            known = anchors;
+            tell(changed);
+        }
+        std::thread::sleep(POLL_EVERY.max(began.elapsed() * POLL_REST));
+    }
+}
+
+fn watch(roots: &[PathBuf], changed: &Sender<()>) -> notify::Result<()> {
+    let mut watches = Watches::new()?;
+    loop {
+        // The watches come first, so that what the reload misses is an event.
+        watches.cover(roots)?;
+        tell(changed);
+        match watches.next_save(|| changed.is_closed()) {
+            None => return Ok(()),
+            Some(Save { moves_folders: true, .. }) => watches = Watches::new()?,
+            Some(_) => {}
+        }
+    }
+}
+
+/// A burst of changes.
+struct Save {
+    first: Instant,
+    last: Instant,
+    /// Files that are missing or empty, as they are halfway through many an editor's save.
+    unfinished: BTreeSet<PathBuf>,
+    /// Watches follow a folder wherever it goes, so they are then set afresh.
+    moves_folders: bool,
+}
+
+impl Save {
+    fn touch(save: &mut Option<Self>) -> &mut Self {
+        let now = Instant::now();
+        let new =
+            || Self { first: now, last: now, unfinished: BTreeSet::new(), moves_folders: false };
+        let save = save.get_or_insert_with(new);
+        save.last = now;
+        save
+    }
+
+    fn is_over_at(&self) -> Instant {
+        let latest = self.first + MAX_WAIT;
+        if self.unfinished.is_empty() { latest.min(self.last + QUIET) } else { latest }
+    }
+}
+
+struct Watches {
+    watcher: RecommendedWatcher,
+    events: Receiver<Event>,
+    has_lost_events: Arc<AtomicBool>,
+    watched: BTreeSet<PathBuf>,
+    survey: Survey,
+}
+
+impl Watches {
+    fn new() -> notify::Result<Self> {
+        let ((sender, events), lost) = (sync_channel(MAX_EVENTS), Arc::new(AtomicBool::new(false)));
+        let has_lost_events = lost.clone();
+        let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
+            let is_whole = match event {
+                Ok(event) if event.need_rescan() => false,
+                Ok(event) => is_reading(event.kind) || sender.try_send(event).is_ok(),
+                Err(_) => false,
+            };
+            lost.fetch_or(!is_whole, Ordering::Relaxed);
+        })?;
+        let (watched, survey) = Default::default();
+        Ok(Self { watcher, events, has_lost_events, watched, survey })
+    }
+
+    /// Watches every folder. One may be made inside a new one before that is watched, so it looks
+    /// until it finds no more, or has looked long enough for a tree that is still growing.
+    fn cover(&mut self, roots: &[PathBuf]) -> notify::Result<()> {
+        for _ in 0..4 {
+            self.survey = Survey::of(roots, false);
+            let wanted = self.survey.folders.union(&self.survey.beside);
+            let new: Vec<_> = wanted.filter(|it| !self.watched.contains(*it)).cloned().collect();
+            if new.is_empty() {
+                return Ok(());
+            }
+            for folder in new {
+                match self.watcher.watch(&folder, RecursiveMode::NonRecursive) {
+                    // One that has gone, or may not be read, is the library's to report.
+                    Err(error) if folder.read_dir().is_ok() && !is_absence(&error) => {
+                        return Err(error);
+                    }
+                    _ => self.watched.insert(folder),
+                };
+            }
+        }
+        self.has_lost_events.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Waits for a change, and then for its end.
+    fn next_save(&self, is_closed: impl Fn() -> bool) -> Option<Save> {
+        let (mut save, mut poll_at) = (None::<Save>, Instant::now() + POLL_EVERY);
+        while !is_closed() {
+            let now = Instant::now();
+            if save.as_ref().is_some_and(|save| save.is_over_at() <= now) {
+                return save;
+            }
+            if self.has_lost_events.swap(false, Ordering::Relaxed) {
+                Save::touch(&mut save).moves_folders = true;
+            }
+            if save.is_none() && poll_at <= now {
+                let stale: Vec<_> = self.survey.stale().cloned().collect();
+                stale.into_iter().for_each(|path| self.note(Save::touch(&mut save), path));
+                poll_at = Instant::now() + POLL_EVERY.max(now.elapsed() * POLL_REST);
+            }
+            let wake = save.as_ref().map_or(poll_at, Save::is_over_at);
+            match self.events.recv_timeout(wake.saturating_duration_since(now)) {
+                Ok(event) => (event.paths.into_iter().filter(|path| self.survey.minds(path)))
+                    .for_each(|path| self.note(Save::touch(&mut save), path)),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    std::thread::sleep(POLL_EVERY);
+                    Save::touch(&mut save).moves_folders = true;
+                }
+            }
+        }
+        None
+    }
+
+    fn note(&self, save: &mut Save, path: PathBuf) {
+        let found = path.metadata().ok();
+        let is_anchored_folder = self.survey.anchors.contains_key(&path)
+            && found.as_ref().is_none_or(|found| found.is_dir());
+        save.moves_folders |= is_anchored_folder || self.watched.contains(&path);
+        if found.is_some_and(|found| found.is_dir() || found.len() > 0) {
+            save.unfinished.remove(&path);
+        } else {
+            save.unfinished.insert(path);
+        }
+    }
+}
+
+/// The library's own reading must not look like a save.
+fn is_reading(kind: EventKind) -> bool {
+    matches!(kind, EventKind::Access(access) if access != AccessKind::Close(AccessMode::Write))
+}
+
+fn is_absence(error: &notify::Error) -> bool {
+    match &error.kind {
+        notify::ErrorKind::Io(cause) => cause.kind() == std::io::ErrorKind::NotFound,
+        kind => matches!(kind, notify::ErrorKind::PathNotFound),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn reading_and_litter_are_no_save() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name: &str| folder.path().canonicalize().unwrap().join(name);
+        fs::write(path("old.toml"), "old").unwrap();
+        let mut watches = Watches::new().unwrap();
+        watches.cover(&[path("")]).unwrap();
+        fs::read(path("old.toml")).unwrap();
+        assert_eq!(fs::read_dir(path("")).unwrap().count(), 1);
+        for name in [".old.toml.swp", "old.toml~", "robot.jsonl", "new.toml"] {
+            fs::write(path(name), "new").unwrap();
+        }
+        let mut paths = watches.events.iter().flat_map(|event| event.paths);
+        assert_eq!(paths.find(|path| watches.survey.minds(path)), Some(path("new.toml")));
+    }
+
+    #[test]
+    fn a_steady_stream_of_writes_does_not_put_off_the_reload() {
+        let (first, unfinished) = (Instant::now(), BTreeSet::new());
+        let mut save = Save { first, last: first, unfinished, moves_folders: false };
+        assert_eq!(save.is_over_at(), first + QUIET);
+        save.last += MAX_WAIT;
+        assert_eq!(save.is_over_at(), first + MAX_WAIT);
+    }
+
+    #[tokio::test]
+    async fn polling_sees_files_come_change_and_go() {
+        let folder = tempfile::tempdir().unwrap();
+        let (root, (sender, mut changes)) =
+            (folder.path().to_owned(), tokio::sync::mpsc::channel(1));
+        fs::create_dir(root.join("deep")).unwrap();
+        let (file, draft) = (root.join("deep/a.toml"), root.join("draft"));
+        std::thread::spawn(move || poll(&[root], &sender));
+        let mut told = async || {
+            tokio::time::timeout(Duration::from_secs(60), changes.recv()).await.unwrap().unwrap()
+        };
+        told().await;
+        // Each is one step, so that each is told once.
+        for content in ["one", "another"] {
+            fs::write(&draft, content).unwrap();
+            fs::rename(&draft, &file).unwrap();
+            told().await;
+        }
+        fs::remove_file(&file).unwrap();
+        told().await;
+    }
+}
