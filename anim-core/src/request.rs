@@ -1,6 +1,6 @@
 //! What can be asked of the streamer.
 
-use bunraku_face::Colour;
+use bunraku_face::{Colour, Style};
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::Mood;
@@ -35,6 +35,8 @@ pub enum Input {
     DriverLost,
     /// A report from the driver.
     RobotState(RobotState),
+    /// The eyes' style from now on; `None` is the screen's own.
+    Style(Option<Style>),
 }
 
 /// Names a request. The caller chooses it, and never uses one twice; 0 is the streamer's own.

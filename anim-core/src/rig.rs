@@ -185,11 +185,14 @@ impl Rig {
 impl Screen {
     /// A renderer of its size and style.
     pub fn renderer(self) -> bunraku_face::Renderer {
-        let style = match self.style {
+        bunraku_face::Renderer::new(self.width, self.height, self.own_style())
+    }
+
+    pub(crate) fn own_style(self) -> bunraku_face::Style {
+        match self.style {
             ScreenStyle::Vector => bunraku_face::Style::Vector,
             ScreenStyle::Cozmo => bunraku_face::Style::Cozmo,
-        };
-        bunraku_face::Renderer::new(self.width, self.height, style)
+        }
     }
 }
 

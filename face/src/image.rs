@@ -3,11 +3,23 @@
 use crate::screen::Area;
 
 /// The pixels of a screen.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Image {
     width: u16,
     height: u16,
     pixels: Vec<u16>,
+}
+
+impl Clone for Image {
+    fn clone(&self) -> Self {
+        Self { pixels: self.pixels.clone(), ..*self }
+    }
+
+    /// Keeps its storage, which a derived one would not.
+    fn clone_from(&mut self, source: &Self) {
+        (self.width, self.height) = (source.width, source.height);
+        self.pixels.clone_from(&source.pixels);
+    }
 }
 
 impl Image {
@@ -33,6 +45,11 @@ impl Image {
     /// Three bytes a pixel. Each channel is widened by repeating its top bits, so white stays white.
     pub fn to_rgb8(&self) -> Vec<u8> {
         self.pixels.iter().flat_map(|&pixel| widen(pixel)).collect()
+    }
+
+    /// One pixel, as [`to_rgb8`](Self::to_rgb8) gives it.
+    pub fn widen(pixel: u16) -> [u8; 3] {
+        widen(pixel)
     }
 
     /// The content of an 8-bit RGB PNG file.

@@ -14,7 +14,9 @@ use crate::{Image, Picture, PictureId, Scene, Side, Style, sprite};
 /// the settings and on what [`Self::draw`] is given.
 #[derive(Debug)]
 pub struct Renderer {
+    /// With the style of the last scene.
     screen: Screen,
+    own_style: Style,
     noisy: bool,
     alternate_rows: Option<bool>,
     outline: Outline,
@@ -41,6 +43,7 @@ impl Renderer {
         let screen = Screen { width: width.into(), height: height.into(), style };
         Self {
             screen,
+            own_style: style,
             noisy: true,
             alternate_rows: None,
             outline: Outline::new(screen.zoom(style.design().size)),
@@ -90,6 +93,7 @@ impl Renderer {
         pictures: &dyn Fn(PictureId) -> Option<&'a Picture>,
     ) {
         self.image.clear(&mem::take(&mut self.drawn));
+        self.screen.style = scene.style.unwrap_or(self.own_style);
         let tint = Tint::new(scene.colour, self.screen.style);
 
         let mut order = [(0, 0); Scene::MAX_SPRITES];

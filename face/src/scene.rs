@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Face;
+use crate::{Face, Style};
 
 /// The eyes' colour: a user's setting, never part of a clip.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,6 +57,8 @@ pub struct Scene {
     pub eyes_hidden: bool,
     /// The eyes' colour.
     pub colour: Colour,
+    /// A style to draw in, instead of the screen's own.
+    pub style: Option<Style>,
     /// Distortion of the eyes.
     pub glitch: Option<Glitch>,
     /// Pictures, back to front; at most [`Scene::MAX_SPRITES`].

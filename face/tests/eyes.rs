@@ -253,3 +253,14 @@ fn a_huge_eye_fills_the_screen_and_one_of_no_size_vanishes() {
     scene.face[FaceParam::ScaleY] = 0.0;
     assert_eq!(total(&draw(&scene)), 0.0);
 }
+
+#[test]
+fn a_scene_may_ask_for_the_other_style() {
+    let mut renderer = Renderer::new(184, 96, Style::Vector);
+    let cozmo = Scene { style: Some(Style::Cozmo), ..resting() };
+    let image = renderer.draw(&cozmo, 0, |_| None);
+    assert!(image.pixels().contains(&u16::MAX));
+    assert!(image.pixels().iter().all(|pixel| [0, u16::MAX].contains(pixel)));
+    renderer.set_noise(false);
+    assert_eq!(*renderer.draw(&resting(), 0, |_| None), draw(&resting()));
+}

@@ -186,6 +186,7 @@ impl Streamer {
         let scene = &mut frame.scene;
         (scene.face, scene.glitch, scene.eyes_hidden, scene.colour) =
             (mix.face[0], mix.glitch, mix.hides_eyes, *colour);
+        scene.style = self.state.style;
         scene.sprites.clone_from(&mix.sprites);
         self.history.set_cast(cast.iter().map(|source| &source.standing));
     }
