@@ -1,4 +1,4 @@
-//! Lists the files to embed, so that adding one to `pack/` or `rigs/` is all it takes.
+//! Lists the files to embed, so that adding one to `pack/`, `rigs/` or `studio/` is all it takes.
 
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
@@ -7,12 +7,8 @@ use std::{env, error::Error, fs, io};
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=pack");
     println!("cargo::rerun-if-changed=rigs");
+    println!("cargo::rerun-if-changed=studio");
 
-    let mut pack = String::new();
-    for path in files(Path::new("pack"))? {
-        let parts: Vec<_> = path.iter().skip(1).map(|part| part.to_string_lossy()).collect();
-        writeln!(pack, "({:?}, {}),", parts.join("/"), include("include_bytes", &path))?;
-    }
     let mut rigs = String::new();
     for path in files(Path::new("rigs"))? {
         if path.extension().is_some_and(|extension| extension == "toml") {
@@ -22,9 +18,20 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    fs::write(out.join("pack.rs"), format!("&[\n{pack}]"))?;
+    fs::write(out.join("pack.rs"), table("pack")?)?;
+    fs::write(out.join("studio.rs"), table("studio")?)?;
     fs::write(out.join("rigs.rs"), format!("&[\n{rigs}]"))?;
     Ok(())
+}
+
+/// A folder's files, each with its path in the folder.
+fn table(folder: &str) -> Result<String, Box<dyn Error>> {
+    let mut rows = String::new();
+    for path in files(Path::new(folder))? {
+        let parts: Vec<_> = path.iter().skip(1).map(|part| part.to_string_lossy()).collect();
+        writeln!(rows, "({:?}, {}),", parts.join("/"), include("include_bytes", &path))?;
+    }
+    Ok(format!("&[\n{rows}]"))
 }
 
 /// Every file under `folder` that is not hidden, in a fixed order.

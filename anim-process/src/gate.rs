@@ -16,7 +16,7 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio_rustls::TlsAcceptor;
 
 pub(crate) use self::grpc::{Grpc, MAX_CONNECTIONS};
-pub(crate) use self::seats::{Seat, Seats};
+pub(crate) use self::seats::{Call, Seat, Seats};
 
 /// From connecting to the first byte, or with a key to the end of TLS's handshake.
 const HANDSHAKE_WITHIN: Duration = Duration::from_secs(5);

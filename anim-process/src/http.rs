@@ -1,37 +1,51 @@
-//! What `--http` serves.
+//! What `--http` serves: the studio, the console and the metrics.
+
+mod answer;
+mod capture;
+mod console;
+mod guard;
+mod socket;
+mod studio;
+mod transcode;
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use bunraku_key::{SERVER_NAME, is_loopback_host};
 use bunraku_proto::v1::StatusRequest;
 use bunraku_proto::v1::animation_server::Animation;
 use hyper::body::Incoming;
 use hyper::header::{self, HeaderValue};
-use hyper::http::uri::Authority;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Method, Request, Response, StatusCode};
+use hyper::upgrade::OnUpgrade;
+use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::sync::Semaphore;
+use tonic::service::Routes;
 
+use self::answer::{Answer, Query, refusal};
+use self::capture::Captures;
+pub(crate) use self::guard::Guard;
 use crate::gate::{Io, Protocol, Seat, Seats};
-use crate::metrics;
-use crate::service::Service;
+use crate::service::{Service, aside};
+use crate::{lock, metrics};
 
 pub(crate) const MAX_CONNECTIONS: usize = 64;
 /// A request's line and headers, in bytes. No body is read.
 const MAX_HEAD: usize = 16 << 10;
 /// How long a request's head may take, and so how long an idle connection is kept.
 const HEAD_WITHIN: Duration = Duration::from_secs(10);
-const TEXT: &str = "text/plain; charset=utf-8";
 
 #[derive(Clone)]
 pub(crate) struct Http {
-    pub service: Arc<Service>,
-    pub grpc_seats: Arc<Seats>,
-    pub is_loopback: bool,
-    pub has_key: bool,
+    service: Arc<Service>,
+    /// The same service, as gRPC's clients reach it.
+    routes: Routes,
+    grpc_seats: Arc<Seats>,
+    guard: Guard,
+    captures: Arc<Captures>,
+    previews: Arc<Semaphore>,
 }
 
 impl Protocol for Http {
@@ -39,9 +53,18 @@ impl Protocol for Http {
     const ALPN: &str = "http/1.1";
 
     async fn serve(self, io: Io, seat: Arc<Seat>) {
-        let service =
-            service_fn(|request| async { Ok::<_, Infallible>(self.answer(&seat, request).await) });
-        let _ = settings().serve_connection(TokioIo::new(io), service).await;
+        let upgrade = Mutex::new(None);
+        let service = service_fn(|request| async {
+            Ok::<_, Infallible>(self.answer(&seat, request, &upgrade).await)
+        });
+        let _ = settings().serve_connection(TokioIo::new(io), service).with_upgrades().await;
+        // A WebSocket goes on in its connection's task, so that it keeps the seat and ends with it.
+        let upgrade = lock(&upgrade).take();
+        if let Some(upgrade) = upgrade
+            && let Ok(io) = upgrade.await
+        {
+            socket::serve(TokioIo::new(io), self.routes, seat).await;
+        }
     }
 
     async fn turn_away(&self, io: Io) {
@@ -54,40 +77,64 @@ impl Protocol for Http {
 }
 
 impl Http {
-    async fn answer(&self, seat: &Seat, request: Request<Incoming>) -> Response<String> {
+    pub fn new(
+        service: Arc<Service>,
+        routes: Routes,
+        grpc_seats: Arc<Seats>,
+        guard: Guard,
+    ) -> Self {
+        let previews = Arc::new(Semaphore::new(studio::MAX_PREVIEWS));
+        Self { service, routes, grpc_seats, guard, captures: Arc::default(), previews }
+    }
+
+    async fn answer(
+        &self,
+        seat: &Seat,
+        mut request: Request<Incoming>,
+        upgrade: &Mutex<Option<OnUpgrade>>,
+    ) -> Answer {
         if let Err(cause) = seat.pay(Instant::now()) {
-            return refusal(StatusCode::TOO_MANY_REQUESTS, &cause.to_string());
+            return refusal(StatusCode::TOO_MANY_REQUESTS, cause);
         }
-        if self.is_loopback && !self.is_own_host(&request) {
-            return refusal(StatusCode::FORBIDDEN, "the Host header must name loopback");
+        if let Err(cause) = self.guard.check_host(request.headers()) {
+            return refusal(StatusCode::FORBIDDEN, cause);
         }
-        if ![Method::GET, Method::HEAD].contains(request.method()) {
+        let path = request.uri().path().to_ascii_lowercase();
+        // These two act, so even a HEAD, which a link checker may send, is refused.
+        let acts = ["/consolefunccall", "/studio/socket"].contains(&path.as_str());
+        if request.method() != Method::GET && (acts || request.method() != Method::HEAD) {
             let mut response = refusal(StatusCode::METHOD_NOT_ALLOWED, "use GET");
-            response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("GET, HEAD"));
+            let allowed = HeaderValue::from_static(if acts { "GET" } else { "GET, HEAD" });
+            response.headers_mut().insert(header::ALLOW, allowed);
             return response;
         }
-        match request.uri().path() {
+        // Anyone may link to the page: opening it changes nothing.
+        if let Some(file) = studio::file(&path) {
+            return file;
+        }
+        if let Err(cause) = self.guard.check_site(request.headers()) {
+            return refusal(StatusCode::FORBIDDEN, cause);
+        }
+        let query = Query::of(request.uri());
+        let answer = match path.as_str() {
             "/metrics" => self.metrics().await,
-            _ => refusal(StatusCode::NOT_FOUND, "there is no such page; try /metrics"),
-        }
+            "/consolefunccall" => self.console(&query, request.headers()).await,
+            "/studio/face" => Ok(studio::face()),
+            "/studio/preview" => self.preview(&query).await,
+            "/studio/socket" => socket::accept(request.headers())
+                .inspect(|_| *lock(upgrade) = Some(hyper::upgrade::on(&mut request))),
+            _ => match request.uri().path().strip_prefix(capture::PATH) {
+                Some(name) => self.captures.fetch(name).await,
+                None => Err(tonic::Status::not_found("there is no such page; the studio is at /")),
+            },
+        };
+        answer.unwrap_or_else(answer::failure)
     }
 
-    /// A page from elsewhere can point its own name at loopback, but cannot hide that name.
-    fn is_own_host(&self, request: &Request<Incoming>) -> bool {
-        let host = request.headers().get(header::HOST);
-        host.and_then(|host| Authority::try_from(host.as_bytes()).ok()).is_some_and(|named| {
-            is_loopback_host(named.host()) || self.has_key && named.host() == SERVER_NAME
-        })
-    }
-
-    async fn metrics(&self) -> Response<String> {
-        match self.service.get_status(tonic::Request::new(StatusRequest {})).await {
-            Ok(status) => {
-                let text = metrics::text(status.into_inner(), &self.grpc_seats);
-                response(StatusCode::OK, metrics::CONTENT_TYPE, text)
-            }
-            Err(status) => refusal(StatusCode::SERVICE_UNAVAILABLE, status.message()),
-        }
+    async fn metrics(&self) -> Result<Answer, tonic::Status> {
+        let status = self.service.get_status(tonic::Request::new(StatusRequest {})).await?;
+        let text = metrics::text(status.into_inner(), &self.grpc_seats);
+        Ok(answer::content(metrics::CONTENT_TYPE, text))
     }
 }
 
@@ -96,17 +143,4 @@ fn settings() -> http1::Builder {
     builder.timer(TokioTimer::new()).header_read_timeout(HEAD_WITHIN).max_buf_size(MAX_HEAD);
     builder.half_close(true);
     builder
-}
-
-fn refusal(code: StatusCode, words: &str) -> Response<String> {
-    response(code, TEXT, format!("{words}\n"))
-}
-
-fn response(code: StatusCode, kind: &'static str, body: String) -> Response<String> {
-    let mut response = Response::new(body);
-    *response.status_mut() = code;
-    let headers = response.headers_mut();
-    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(kind));
-    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    response
 }

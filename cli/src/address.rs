@@ -8,6 +8,12 @@ pub const DEFAULT_ANIM: &str = "127.0.0.1:7733";
 /// Where the robot driver listens for the link.
 pub const DEFAULT_ROBOT: &str = "127.0.0.1:7734";
 
+/// Where the demo serves the studio: the port of Vector's own console.
+pub const DEFAULT_HTTP: &str = "127.0.0.1:8889";
+
+/// What the animation process prints before the address of its HTTP, if it serves any.
+pub const SERVING_HTTP: &str = "serving HTTP on ";
+
 /// What a process prints before its address, once it is ready.
 pub const READY: &str = "listening on ";
 

@@ -38,6 +38,9 @@ pub struct Args {
     /// Where to serve gRPC, as host:port [default: the usual port if it is free, or else any]
     #[arg(long, value_name = "ADDR", value_parser = address::socket)]
     listen: Option<std::net::SocketAddr>,
+    /// Where to serve the studio, as host:port [default: port 8889 with the usual ports, or else any]
+    #[arg(long, value_name = "ADDR", value_parser = address::socket)]
+    http: Option<std::net::SocketAddr>,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -65,8 +68,9 @@ async fn perform(
     news: mpsc::Sender<News>,
     pixels: bool,
 ) -> anyhow::Result<()> {
-    let address = troupe.start_services(args).await?;
-    news.send(News::Ready(address.clone())).await?;
+    let addresses = troupe.start_services(args).await?;
+    let address = addresses.anim.clone();
+    news.send(News::Ready(addresses)).await?;
     let mut client = AnimationClient::connect(format!("http://{address}"))
         .await
         .with_context(|| format!("cannot reach the animation process at {address}"))?;

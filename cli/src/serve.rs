@@ -13,7 +13,7 @@ use bunraku_key::Key;
 use bunraku_robot::{BACKENDS, BackendInfo, Robot};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use crate::address::{self, DEFAULT_ANIM, DEFAULT_ROBOT, READY};
+use crate::address::{self, DEFAULT_ANIM, DEFAULT_ROBOT, READY, SERVING_HTTP};
 use crate::assets::{self, Assets, DEFAULT_RIG};
 use crate::key::KeyFile;
 use crate::{print, shutdown};
@@ -52,7 +52,7 @@ pub struct AnimArgs {
     #[arg(long, value_name = "NAME|FILE")]
     #[arg(help = assets::rig_help("Refuse a driver with any other rig, instead of taking its own"))]
     rig: Option<PathBuf>,
-    /// Serve Prometheus metrics here, at /metrics
+    /// Serve the studio, the console and /metrics here, as host:port; port 0 picks a free one
     #[arg(long, value_name = "ADDR", value_parser = address::socket)]
     http: Option<SocketAddr>,
     #[command(flatten)]
@@ -81,7 +81,7 @@ pub enum Clock {
     Timer,
 }
 
-fn backend() -> impl TypedValueParser<Value = &'static BackendInfo> {
+pub fn backend() -> impl TypedValueParser<Value = &'static BackendInfo> {
     let names = BACKENDS.iter().map(|info| PossibleValue::new(info.name).help(info.summary));
     PossibleValuesParser::new(names)
         .try_map(|name| BACKENDS.iter().find(|info| info.name == name).ok_or("no such back end"))
@@ -131,7 +131,7 @@ pub async fn anim(args: AnimArgs, orphaned: impl Future) -> anyhow::Result<ExitC
     )
     .await?;
     if let Some(address) = server.http_address() {
-        let _ = print::line(format_args!("serving HTTP on {address}"));
+        let _ = print::line(format_args!("{SERVING_HTTP}{address}"));
     }
     tokio::select! {
         () = serve(server.address(), interrupted, orphaned) => {}

@@ -1,14 +1,17 @@
-//! Bunraku's own rigs, clips, groups, triggers and sounds, embedded.
+//! Bunraku's own rigs, clips, groups, triggers and sounds, and the studio's page, embedded.
 //!
-//! This crate only holds bytes; reading them is left to `bunraku-formats`. The pack is written
-//! by `scripts/make_pack.py`.
+//! This crate only holds bytes; reading them is left to `bunraku-formats`. The pack's sounds
+//! and sprites are written by `scripts/make_sounds.py` and `scripts/make_sprites.py`.
 
-/// The built-in pack, laid out like a Vector resource root: each file's relative path, with `/`
+/// The built-in pack, a plain folder of assets: each file's relative path, with `/`
 /// between its parts, and its content.
 pub static PACK: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/pack.rs"));
 
 /// The built-in rigs: each one's name and its TOML text.
 pub static RIGS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rigs.rs"));
+
+/// The studio's page: each file's relative path and its content.
+pub static STUDIO: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/studio.rs"));
 
 #[cfg(test)]
 mod tests {
@@ -17,7 +20,7 @@ mod tests {
     #[test]
     fn files_are_listed_by_their_paths_in_the_pack() {
         let content = |wanted| PACK.iter().find(|(path, _)| *path == wanted).unwrap().1;
-        assert!(content("assets/animations/greet_01.json").starts_with(b"{\"greet_01\""));
+        assert!(str::from_utf8(content("clips/greet.toml")).unwrap().contains("[clip.greet_01]"));
         assert!(content("sounds/blink.wav").starts_with(b"RIFF"));
     }
 
@@ -32,6 +35,6 @@ mod tests {
     #[test]
     fn the_sounds_stay_small() {
         let sounds = PACK.iter().filter(|(path, _)| path.starts_with("sounds/"));
-        assert!(sounds.map(|(_, content)| content.len()).sum::<usize>() < 450_000);
+        assert!(sounds.map(|(_, content)| content.len()).sum::<usize>() < 550_000);
     }
 }

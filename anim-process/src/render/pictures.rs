@@ -28,7 +28,7 @@ impl Painter {
         Self { library, renderer, pictures: BTreeMap::new() }
     }
 
-    fn draw(&mut self, frame: &Frame) -> &Image {
+    pub fn draw(&mut self, frame: &Frame) -> &Image {
         let shown = || frame.scene.sprites.iter().map(|sprite| sprite.picture);
         self.pictures.retain(|id, picture| picture.is_none() || shown().any(|it| it == *id));
         for id in shown() {
@@ -44,40 +44,56 @@ impl Painter {
     }
 }
 
-pub(super) struct Gif {
-    painter: Painter,
+/// A looping GIF, with one picture for each frame.
+pub(crate) struct GifFile {
+    size: (u16, u16),
     out: gif::Encoder<BufWriter<File>>,
 }
 
-impl Gif {
+impl GifFile {
     /// How many pixels the palette learns from, as one in this many, for a frame with over 256
     /// colours. The eyes alone never have so many, and keep theirs exactly.
     const SAMPLING: i32 = 4;
 
+    pub fn new(width: u16, height: u16, out: BufWriter<File>) -> io::Result<Self> {
+        let mut out = gif::Encoder::new(out, width, height, &[]).map_err(io::Error::other)?;
+        out.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
+        Ok(Self { size: (width, height), out })
+    }
+
+    /// Adds the frame that begins at `start`, with three bytes a pixel.
+    pub fn add(&mut self, rgb: &[u8], start: Samples) -> io::Result<()> {
+        let mut picture = gif::Frame::from_rgb_speed(self.size.0, self.size.1, rgb, Self::SAMPLING);
+        // Delays are whole centiseconds. Rounding each moment, not each delay, keeps true time.
+        let centiseconds = |time: Samples| (time.millis() + 5) / 10;
+        picture.delay = (centiseconds(start + Samples::FRAME) - centiseconds(start)) as u16;
+        self.out.write_frame(&picture).map_err(io::Error::other)
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        self.out.into_inner().map_err(io::Error::other)?.flush()
+    }
+}
+
+pub(super) struct Gif {
+    painter: Painter,
+    file: GifFile,
+}
+
+impl Gif {
     pub fn new(painter: Painter, out: BufWriter<File>) -> io::Result<Self> {
         let image = painter.renderer.image();
-        let mut out =
-            gif::Encoder::new(out, image.width(), image.height(), &[]).map_err(io::Error::other)?;
-        out.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
-        Ok(Self { painter, out })
+        Ok(Self { file: GifFile::new(image.width(), image.height(), out)?, painter })
     }
 }
 
 impl Writer for Gif {
     fn write(&mut self, Moment { frame, .. }: &Moment) -> io::Result<()> {
-        let image = self.painter.draw(frame);
-        let (width, height) = (image.width(), image.height());
-        let mut picture =
-            gif::Frame::from_rgb_speed(width, height, &image.to_rgb8(), Self::SAMPLING);
-        // Delays are whole centiseconds. Rounding each moment, not each delay, keeps true time.
-        let centiseconds = |time: Samples| (time.millis() + 5) / 10;
-        picture.delay =
-            (centiseconds(frame.start + Samples::FRAME) - centiseconds(frame.start)) as u16;
-        self.out.write_frame(&picture).map_err(io::Error::other)
+        self.file.add(&self.painter.draw(frame).to_rgb8(), frame.start)
     }
 
     fn finish(self: Box<Self>) -> io::Result<()> {
-        self.out.into_inner().map_err(io::Error::other)?.flush()
+        self.file.finish()
     }
 }
 

@@ -7,6 +7,7 @@ use bunraku_proto::v1::watch_update::Item;
 use bunraku_proto::v1::{Frame, Status};
 
 use super::portrait;
+use super::troupe::Addresses;
 use super::view::{self, News};
 use crate::print::printable;
 
@@ -27,7 +28,7 @@ const REFRESH: u64 = 30;
 
 #[derive(Default)]
 pub struct Dashboard {
-    address: String,
+    addresses: Addresses,
     frame: Frame,
     status: Status,
     events: VecDeque<String>,
@@ -57,7 +58,7 @@ fn keep<T>(recent: &mut VecDeque<T>, item: T, most: usize) {
 impl Dashboard {
     pub fn take(&mut self, news: News) {
         match news {
-            News::Ready(address) => self.address = address,
+            News::Ready(addresses) => self.addresses = addresses,
             News::Status(status) => self.status = *status,
             News::Log(role, line) if !io::stderr().is_terminal() => view::log(role, &line),
             News::Log(role, line) => keep(&mut self.logs, (role, line), KEPT_LOGS),
@@ -109,7 +110,7 @@ impl Dashboard {
 
     fn tracks(&self) -> Vec<String> {
         let Self { frame, status, .. } = self;
-        if self.address.is_empty() {
+        if self.addresses.anim.is_empty() {
             return vec![" Starting…".into()];
         }
         let row = |label: &str, text: String| format!(" {DIM}{label:7}{PLAIN}{text}");
@@ -137,12 +138,13 @@ impl Dashboard {
         let driver = printable(view::driver(status));
         let timing = format!("{source}, lead {lead:.0} ms, frame {}, {late} late", frame.number);
         lines.push(row("clock", format!("{timing}   {DIM}driver{PLAIN} {driver}")));
+        lines.push(row("studio", format!("{BOLD}{}", self.addresses.studio)));
         let warning =
             self.logs.iter().rev().find_map(|(_, line)| {
                 line.split_once(" WARN ").or_else(|| line.split_once(" ERROR "))
             });
         lines.extend(warning.map(|(_, text)| row("note", printable(text))));
-        lines.push(format!(" {DIM}Ctrl-C stops; {}", view::hint(&self.address)));
+        lines.push(format!(" {DIM}Ctrl-C stops; {}", view::hint(&self.addresses.anim)));
         lines
     }
 }

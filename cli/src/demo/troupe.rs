@@ -18,12 +18,20 @@ use tokio::task::JoinHandle;
 
 use super::Args;
 use super::view::News;
-use crate::address::{DEFAULT_ANIM, DEFAULT_ROBOT, READY};
+use crate::address::{DEFAULT_ANIM, DEFAULT_HTTP, DEFAULT_ROBOT, READY, SERVING_HTTP};
 use crate::shutdown::PATIENCE;
 
 const ANY_PORT: &str = "127.0.0.1:0";
 /// How long a dead process's last log lines are waited for.
 const LOG_PATIENCE: Duration = Duration::from_secs(1);
+
+/// Where the animation process serves.
+#[derive(Default)]
+pub struct Addresses {
+    pub anim: String,
+    /// A URL.
+    pub studio: String,
+}
 
 pub struct Troupe {
     members: Vec<Member>,
@@ -43,38 +51,49 @@ impl Troupe {
         Self { members: Vec::new(), news }
     }
 
-    /// Starts the driver and the animation process, and gives the latter's address.
-    pub async fn start_services(&mut self, args: &Args) -> anyhow::Result<String> {
+    /// Starts the driver and the animation process.
+    pub async fn start_services(&mut self, args: &Args) -> anyhow::Result<Addresses> {
         if let Some(listen) = args.listen {
-            return self.start_pair(args, ANY_PORT, &listen.to_string()).await;
+            return self.start_pair(args, [ANY_PORT, &listen.to_string(), ANY_PORT]).await;
         }
-        // Both or neither, since another animation process would take a driver on the usual port.
-        let are_free =
-            || TcpListener::bind(DEFAULT_ANIM).is_ok() && UdpSocket::bind(DEFAULT_ROBOT).is_ok();
-        if are_free() {
-            let started = self.start_pair(args, DEFAULT_ROBOT, DEFAULT_ANIM).await;
-            if started.is_ok() {
-                return started;
+        let free_ports = || {
+            let http =
+                if TcpListener::bind(DEFAULT_HTTP).is_ok() { DEFAULT_HTTP } else { ANY_PORT };
+            // Both or neither, since another animation process would take a driver on the usual port.
+            match TcpListener::bind(DEFAULT_ANIM).is_ok() && UdpSocket::bind(DEFAULT_ROBOT).is_ok()
+            {
+                true => [DEFAULT_ROBOT, DEFAULT_ANIM, http],
+                false => [ANY_PORT; 3],
             }
-            self.stop().await;
-            // Only a port that was taken in the meantime is worth another try.
-            if are_free() {
-                return started;
-            }
+        };
+        let ports = free_ports();
+        let started = self.start_pair(args, ports).await;
+        if started.is_ok() {
+            return started;
         }
-        self.start_pair(args, ANY_PORT, ANY_PORT).await
+        self.stop().await;
+        // Only a port that was taken in the meantime is worth another try.
+        if free_ports() == ports {
+            return started;
+        }
+        self.start_pair(args, [ANY_PORT; 3]).await
     }
 
-    async fn start_pair(&mut self, args: &Args, robot: &str, anim: &str) -> anyhow::Result<String> {
-        let robot = self.serve("robot", ["--backend", "sim", "--listen", robot]).await?;
+    async fn start_pair(&mut self, args: &Args, ports: [&str; 3]) -> anyhow::Result<Addresses> {
+        let [robot, anim, http] = ports;
+        let [robot] = self.serve("robot", ["--backend", "sim", "--listen", robot], [READY]).await?;
         let clock = args.clock.to_possible_value().unwrap_or_else(|| "auto".into());
-        let options = ["--listen", anim, "--robot", &robot, "--clock", clock.get_name()];
+        let http = args.http.map_or_else(|| http.into(), |given| given.to_string());
+        let options =
+            ["--listen", anim, "--robot", &robot, "--http", &http, "--clock", clock.get_name()];
         let assets = args.assets.paths.iter().map(|path| {
             let mut option = OsString::from("--assets=");
             option.push(path);
             option
         });
-        self.serve("anim", options.into_iter().map(OsString::from).chain(assets)).await
+        let options = options.into_iter().map(OsString::from).chain(assets);
+        let [http, anim] = self.serve("anim", options, [SERVING_HTTP, READY]).await?;
+        Ok(Addresses { anim, studio: format!("http://{http}/") })
     }
 
     pub fn start_engine(&mut self, anim: &str) -> anyhow::Result<()> {
@@ -82,22 +101,26 @@ impl Troupe {
         self.spawn("engine", ["--anim", anim, "--showcase"], Stdio::null()).map(drop)
     }
 
-    /// Starts a process, and waits for the address that it listens on.
-    async fn serve(
+    /// Starts a process, and waits for the addresses that it prints, one after each of `openings`.
+    async fn serve<const N: usize>(
         &mut self,
         role: &'static str,
         options: impl IntoIterator<Item = impl Into<OsString>>,
-    ) -> anyhow::Result<String> {
+        openings: [&str; N],
+    ) -> anyhow::Result<[String; N]> {
         let member = self.spawn(role, options, Stdio::piped())?;
         let stdout = member.child.stdout.take().context("the process has no output")?;
-        let line = BufReader::new(stdout).lines().next_line().await?;
-        match line.as_deref().and_then(|line| line.strip_prefix(READY)) {
-            Some(address) => Ok(address.into()),
-            None => {
+        let mut lines = BufReader::new(stdout).lines();
+        let mut addresses = openings.map(String::from);
+        for slot in &mut addresses {
+            let line = lines.next_line().await?;
+            let Some(address) = line.as_deref().and_then(|line| line.strip_prefix(&**slot)) else {
                 let status = member.child.wait().await;
-                Err(member.obituary(status).await)
-            }
+                return Err(member.obituary(status).await);
+            };
+            *slot = address.into();
         }
+        Ok(addresses)
     }
 
     fn spawn(

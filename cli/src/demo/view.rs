@@ -7,6 +7,7 @@ use bunraku_proto::v1::{Frame, Outcome, Status, Update, WatchUpdate, update};
 use tokio::sync::mpsc;
 
 use super::dashboard::Dashboard;
+use super::troupe::Addresses;
 use crate::address::DEFAULT_ANIM;
 use crate::print::{self, printable};
 
@@ -15,8 +16,7 @@ const PLAIN_PERIOD: u64 = 30;
 
 /// Something to show.
 pub enum News {
-    /// The animation process serves at this address.
-    Ready(String),
+    Ready(Addresses),
     Watched(WatchUpdate),
     Status(Box<Status>),
     /// A line of a process's log.
@@ -73,8 +73,9 @@ impl View {
             Self::Plain { setup, next_frame } => (setup, next_frame),
         };
         match news {
-            News::Ready(address) => {
-                print::line(format_args!("{}; {}", serving(&address), hint(&address)))?
+            News::Ready(Addresses { anim, studio }) => {
+                print::line(format_args!("{}; {}", serving(&anim), hint(&anim)))?;
+                print::line(format_args!("the studio is at {studio}"))?
             }
             News::Log(role, line) => log(role, &line),
             News::Status(status) => {

@@ -57,6 +57,8 @@ fn it_shows_clips_and_tracks_until_either_signal() {
             demo.await_line(words);
         }
         run(&["list", "--anim", &address]).exits(0);
+        let studio = demo.await_line("the studio is at http://");
+        assert!(crate::console::get(studio.trim_end_matches('/'), "/").contains("Bunraku studio"));
         demo.stop(signal).exits(0);
         assert!(are_gone(children));
     }

@@ -1,0 +1,159 @@
+//! GIFs of the live face. They are kept in a private temporary folder, which goes with the process.
+
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use bunraku_core::Samples;
+use bunraku_face::Image;
+use bunraku_proto::v1::animation_server::Animation;
+use bunraku_proto::v1::watch_update::Item;
+use bunraku_proto::v1::{Screen, WatchRequest, WatchUpdate};
+use tempfile::TempDir;
+use tokio::sync::{OwnedRwLockWriteGuard, RwLock};
+use tokio_stream::{Stream, StreamExt};
+use tonic::{Request, Status};
+
+use super::answer::{self, Answer};
+use super::aside;
+use crate::lock;
+use crate::render::GifFile;
+use crate::service::Service;
+
+/// Where captures are served.
+pub(super) const PATH: &str = "/captures/";
+const MAX_NAME: usize = 64;
+const MAX_FRAMES: usize = 1_000;
+/// Of all a capture's frames together, since they wait in memory.
+const MAX_PIXELS: usize = 32 << 20;
+/// One more removes the oldest.
+const MAX_KEPT: usize = 16;
+
+#[derive(Default)]
+pub(super) struct Captures {
+    folder: Mutex<Option<TempDir>>,
+    /// The oldest first.
+    kept: Mutex<VecDeque<String>>,
+    /// Written to while a capture is under way.
+    busy: Arc<RwLock<()>>,
+}
+
+/// A plain name that ends in `.gif`. It cannot leave the folder, and is safe in a URL and in HTML.
+pub(super) fn file_name(given: &str) -> Result<String, Status> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    if !given.chars().all(is_plain) || given.starts_with(['.', '-']) || given.len() > MAX_NAME {
+        return Err(Status::invalid_argument(format!(
+            "a capture's name has no folder, and up to {MAX_NAME} letters, digits, `.`, `_` and `-`"
+        )));
+    }
+    let has_end = given.to_ascii_lowercase().ends_with(".gif");
+    Ok(if has_end { given.into() } else { format!("{given}.gif") })
+}
+
+impl Captures {
+    /// Begins a capture, and says where it will be. `name` is from [`file_name`].
+    pub async fn start(
+        self: &Arc<Self>,
+        service: &Service,
+        name: String,
+        frames: usize,
+    ) -> Result<PathBuf, Status> {
+        let no_screen = || Status::failed_precondition("this robot has no screen");
+        let screen = service.rig().screen.ok_or_else(no_screen)?;
+        let pixels = usize::from(screen.width) * usize::from(screen.height);
+        let most = MAX_FRAMES.min(MAX_PIXELS / pixels);
+        if !(1..=most).contains(&frames) {
+            return Err(Status::out_of_range(format!("a capture has 1 to {most} frames")));
+        }
+        let busy = |_| Status::resource_exhausted("another capture is under way");
+        let turn = self.busy.clone().try_write_owned().map_err(busy)?;
+        let path = self.path(&name).map_err(|cause| {
+            Status::internal(format!("cannot make a folder for captures: {cause}"))
+        })?;
+        let wish = WatchRequest { pixels: true, ..WatchRequest::default() };
+        let updates = service.watch(Request::new(wish)).await?.into_inner();
+        tokio::spawn(self.clone().record(updates, frames, name, path.clone(), turn));
+        Ok(path)
+    }
+
+    /// Waits for any capture that is under way, so that a link is good as soon as it is given.
+    pub async fn fetch(&self, name: &str) -> Result<Answer, Status> {
+        drop(self.busy.read().await);
+        let absent = || Status::not_found("there is no such capture");
+        let known = lock(&self.kept).iter().find(|kept| *kept == name).cloned();
+        let path = self.path(&known.ok_or_else(absent)?)?;
+        let gif = aside(move || fs::read(path).map_err(|_| absent())).await?;
+        Ok(answer::content("image/gif", gif))
+    }
+
+    fn path(&self, name: &str) -> io::Result<PathBuf> {
+        let mut slot = lock(&self.folder);
+        // The system may have tidied the last one away.
+        let folder = match slot.take().filter(|folder| folder.path().is_dir()) {
+            Some(folder) => folder,
+            None => {
+                let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+                tempfile::Builder::new()
+                    .prefix("bunraku-captures-")
+                    .permissions(private)
+                    .tempdir()?
+            }
+        };
+        Ok(slot.insert(folder).path().join(name))
+    }
+
+    async fn record(
+        self: Arc<Self>,
+        updates: impl Stream<Item = Result<WatchUpdate, Status>>,
+        frames: usize,
+        name: String,
+        path: PathBuf,
+        _turn: OwnedRwLockWriteGuard<()>,
+    ) {
+        let frames = updates
+            .map_while(Result::ok)
+            .filter_map(|update| match update.item {
+                Some(Item::Frame(frame)) => Some(frame),
+                _ => None,
+            })
+            .take(frames);
+        // A driver with another screen, or none, ends it early.
+        let mut size = None;
+        let screens = frames.map_while(|frame| {
+            let screen = frame.screen?;
+            let this = (screen.width_px, screen.height_px);
+            (*size.get_or_insert(this) == this).then_some(screen)
+        });
+        let screens: Vec<_> = screens.collect().await;
+        let target = path.clone();
+        let written = aside(move || Ok(write(&target, &screens)?)).await;
+        let mut kept = lock(&self.kept);
+        kept.retain(|old| *old != name);
+        match written {
+            Ok(()) => kept.push_back(name),
+            Err(cause) => tracing::warn!("cannot write {}: {}", path.display(), cause.message()),
+        }
+        if kept.len() > MAX_KEPT
+            && let Some(oldest) = kept.pop_front()
+        {
+            let _ = fs::remove_file(path.with_file_name(oldest));
+        }
+    }
+}
+
+fn write(path: &Path, screens: &[Screen]) -> io::Result<()> {
+    let first = screens.first().ok_or_else(|| io::Error::other("no frame came"))?;
+    let (width, height) = (first.width_px as u16, first.height_px as u16);
+    // No capture's name starts with a dot, and only one is written at a time.
+    let partial = path.with_file_name(".partial");
+    let mut gif = GifFile::new(width, height, BufWriter::new(File::create(&partial)?))?;
+    for (screen, number) in screens.iter().zip(0..) {
+        let pixels = screen.rgb565.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair));
+        let rgb: Vec<_> = pixels.flat_map(Image::widen).collect();
+        gif.add(&rgb, Samples::FRAME * number)?;
+    }
+    gif.finish()?;
+    fs::rename(partial, path)
+}

@@ -1,0 +1,188 @@
+//! Vector's console functions, at `/consolefunccall?func=NAME&args=WORDS`.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use bunraku_formats::Root;
+use bunraku_proto::v1::animation_server::Animation;
+use bunraku_proto::v1::{self, EyeStyle, layer_request, step};
+use hyper::{HeaderMap, header};
+use tonic::{Request, Status};
+
+use super::answer::{self, Answer, HTML, Query, text};
+use super::{Http, aside, capture};
+use crate::reload::MAX_UPLOAD;
+
+const OWNER: &str = "console";
+/// The owner of the studio's overrides, which `face.js` names too.
+const SLIDERS: &str = "face sliders";
+/// Beneath every clip and pose, so that it shows only if nothing else has the face.
+const RESET_PRIORITY: i32 = -999;
+const RESET_SECONDS: f64 = 0.2;
+const USAGE: &str = "the functions are ListAnimations, PlayAnimation NAME [LOOPS], \
+    AddAnimation PATH, CaptureFace [FILE] [FRAMES], ResetFace, VictorFaceRenderer and \
+    CozmoFaceRenderer";
+
+impl Http {
+    pub(super) async fn console(
+        &self,
+        query: &Query,
+        headers: &HeaderMap,
+    ) -> Result<Answer, Status> {
+        let args = query.get("args").trim();
+        match query.get("func").to_ascii_lowercase().as_str() {
+            "listanimations" => {
+                let library = self.service.library();
+                let names: Vec<&str> = library.catalog().clips.keys().map(|it| &**it).collect();
+                Ok(text(names.join("\n")))
+            }
+            "playanimation" => self.play(args).await,
+            "addanimation" => self.add(args).await,
+            "captureface" => self.capture(args, headers).await,
+            "resetface" => self.reset_face().await,
+            "victorfacerenderer" | "vectorfacerenderer" => self.restyle(EyeStyle::Vector).await,
+            "cozmofacerenderer" => self.restyle(EyeStyle::Cozmo).await,
+            _ => Err(Status::not_found(format!(
+                "there is no function named {:?}; {USAGE}",
+                query.get("func")
+            ))),
+        }
+    }
+
+    async fn play(&self, args: &str) -> Result<Answer, Status> {
+        if args.is_empty() {
+            return Err(Status::invalid_argument("PlayAnimation takes NAME [LOOPS]"));
+        }
+        // A name may have spaces, and may even end in a number.
+        let (what, loops) = match (self.find(args), args.rsplit_once(' ')) {
+            (Some(what), _) => (what, 1),
+            (None, Some((name, loops))) => {
+                let unfit = |_| format!("the loops must be a whole number, not {loops:?}");
+                let loops = loops.parse().map_err(unfit).map_err(Status::invalid_argument)?;
+                (self.find(name.trim()).unwrap_or_else(|| step::What::Name(name.into())), loops)
+            }
+            (None, None) => (step::What::Name(args.into()), 1),
+        };
+        let (loops, forever) = (Some(loops).filter(|&loops| loops > 0), loops == 0);
+        let request = v1::PlayRequest {
+            steps: vec![v1::Step { what: Some(what), loops, forever, ..v1::Step::default() }],
+            options: Some(detached()),
+            ..v1::PlayRequest::default()
+        };
+        let mut updates = self.service.play(Request::new(request)).await?.into_inner();
+        while let Some(update) = tokio_stream::StreamExt::next(&mut updates).await {
+            match update?.news {
+                Some(v1::update::News::Started(started)) => {
+                    return Ok(text(format_args!("playing {}", started.name)));
+                }
+                Some(v1::update::News::Result(result)) => {
+                    return Err(Status::failed_precondition(result.detail));
+                }
+                _ => {}
+            }
+        }
+        Err(Status::unavailable("the animation process shut down"))
+    }
+
+    /// A clip, or else a trigger or a group; as it is spelt, or else in any letter case.
+    fn find(&self, name: &str) -> Option<step::What> {
+        let library = self.service.library();
+        let catalog = library.catalog();
+        let among = |fits: &dyn Fn(&&bunraku_core::Name) -> bool| {
+            let clip = catalog.clips.keys().find(fits).map(|it| step::What::Clip(it.to_string()));
+            let mut others = catalog.triggers.keys().chain(catalog.groups.keys());
+            clip.or_else(|| others.find(fits).map(|it| step::What::Name(it.to_string())))
+        };
+        among(&|known| ***known == *name)
+            .or_else(|| among(&|known| known.eq_ignore_ascii_case(name)))
+    }
+
+    async fn add(&self, args: &str) -> Result<Answer, Status> {
+        let (library, given) = (self.service.library(), PathBuf::from(args));
+        let request = aside(move || {
+            // One answer for what is outside and what is absent, so that it tells of neither.
+            let path = locate(library.roots(), &given).ok_or_else(|| {
+                Status::not_found(format!("there is no file {given:?} inside the --assets folders"))
+            })?;
+            let mut content = Vec::new();
+            let most = MAX_UPLOAD as u64 + 1;
+            (File::open(&path).and_then(|file| file.take(most).read_to_end(&mut content)))
+                .map_err(|cause| Status::not_found(format!("cannot read {given:?}: {cause}")))?;
+            if content.len() > MAX_UPLOAD {
+                return Err(Status::out_of_range(format!("{given:?} is over {MAX_UPLOAD} bytes")));
+            }
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into();
+            Ok(v1::UploadRequest { name, content })
+        });
+        let reply = self.service.upload(Request::new(request.await?)).await?.into_inner();
+        let clips = reply.clips.iter().map(|name| format!("clip {name}"));
+        let lines = [format!("added {args}")].into_iter().chain(clips).chain(reply.warnings);
+        Ok(text(lines.collect::<Vec<_>>().join("\n")))
+    }
+
+    async fn capture(&self, args: &str, headers: &HeaderMap) -> Result<Answer, Status> {
+        let usage = || Status::invalid_argument("CaptureFace takes [FILE] [FRAMES]");
+        let (name, frames) = match args.split_whitespace().collect::<Vec<_>>()[..] {
+            [] => ("eyes.gif", 1),
+            [word] => word.parse().map_or((word, 1), |frames| ("eyes.gif", frames)),
+            [name, frames] => (name, frames.parse().map_err(|_| usage())?),
+            _ => return Err(usage()),
+        };
+        let name = capture::file_name(name)?;
+        let file = self.captures.start(&self.service, name.clone(), frames).await?;
+        let link = format!("{}{name}", capture::PATH);
+        let accepted = headers.get(header::ACCEPT).and_then(|value| value.to_str().ok());
+        Ok(if accepted.is_some_and(|kinds| kinds.contains("text/html")) {
+            let page = format!(
+                "<!doctype html><title>{name}</title><p><a href=\"{link}\">{name}</a>\
+                 <p><img src=\"{link}\" alt=\"The captured face\">\n"
+            );
+            answer::content(HTML, page)
+        } else {
+            text(format_args!(
+                "capturing to {}\n{}{link}",
+                file.display(),
+                self.guard.origin(headers)
+            ))
+        })
+    }
+
+    /// Ends every page's override. The mixer would hold its last face, so the resting one follows.
+    async fn reset_face(&self) -> Result<Answer, Status> {
+        let status = self.service.get_status(Request::new(v1::StatusRequest {})).await?;
+        for held in status.get_ref().activities.iter().filter(|it| it.owner == SLIDERS) {
+            // It may have ended meanwhile.
+            let _ = self.service.cancel(Request::new(v1::CancelRequest { id: held.id })).await;
+        }
+        let pose = v1::Pose { face: Some(v1::Face::default()), ..v1::Pose::default() };
+        let (priority, duration) = (Some(RESET_PRIORITY), Some(RESET_SECONDS));
+        let request = v1::LayerRequest {
+            options: Some(v1::Options { priority, duration, ..detached() }),
+            layer: Some(layer_request::Layer::Pose(pose)),
+        };
+        self.service.layer(Request::new(request)).await?;
+        Ok(text("the face is reset"))
+    }
+
+    async fn restyle(&self, style: EyeStyle) -> Result<Answer, Status> {
+        let request = v1::ConfigureRequest { eye_style: Some(style.into()), ..Default::default() };
+        self.service.configure(Request::new(request)).await?;
+        Ok(text(format_args!("the eyes are in {style:?}'s style")))
+    }
+}
+
+fn detached() -> v1::Options {
+    v1::Options { owner: OWNER.into(), detached: true, ..v1::Options::default() }
+}
+
+/// The file that a path names in the last root to have it, once links and `..` are resolved.
+fn locate(roots: &[Root], given: &Path) -> Option<PathBuf> {
+    roots.iter().rev().find_map(|root| {
+        let Root::Path(root) = root else { return None };
+        let root = root.canonicalize().ok()?;
+        let tries = [root.join("assets/animations").join(given), root.join(given)];
+        let mut real = tries.into_iter().filter_map(|path| path.canonicalize().ok());
+        real.find(|path| path.starts_with(&root) && path.is_file())
+    })
+}

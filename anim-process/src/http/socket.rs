@@ -1,0 +1,164 @@
+//! The studio's WebSocket, which carries all of one page's calls. When it ends they all close, and
+//! with them whatever the page was playing or holding.
+//!
+//! The page sends `{"id", "method", "request"}` to call, and `{"id"}` to close a call. It gets any
+//! number of `{"id", "reply"}`, and then `{"id"}` or `{"id", "error"}`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::{SinkExt, StreamExt};
+use hyper::header::{self, HeaderValue};
+use hyper::{HeaderMap, StatusCode};
+use serde::{Deserialize, Serialize};
+use tokio::sync::mpsc;
+use tokio::task::{AbortHandle, JoinSet};
+use tokio::time::timeout;
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
+use tokio_tungstenite::tungstenite::protocol::{Message, Role, WebSocketConfig};
+use tonic::Status;
+use tonic::service::Routes;
+
+use super::answer::Answer;
+use super::transcode::{self, Reply};
+use crate::gate::{Duplex, Seat};
+
+/// Room for the largest upload, in base 64.
+const MAX_MESSAGE: usize = 6 << 20;
+/// The most calls that one page may have open.
+const MAX_CALLS: usize = 128;
+/// Messages that wait for a slow page. While it is full the calls wait, and a watch misses frames.
+const BACKLOG: usize = 8;
+const PING_INTERVAL: Duration = Duration::from_secs(5);
+/// A page that says nothing for this long, not even in answer to a ping, is dropped.
+const SILENCE: Duration = Duration::from_secs(15);
+
+#[derive(Deserialize)]
+struct Question {
+    id: u64,
+    method: Option<String>,
+    #[serde(default)]
+    request: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Serialize)]
+struct News<'a> {
+    id: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reply: Option<Reply>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'a str>,
+}
+
+/// The answer that turns a connection into a WebSocket.
+pub(super) fn accept(headers: &HeaderMap) -> Result<Answer, Status> {
+    let upgrade = headers.get(header::UPGRADE);
+    let wanted = upgrade.is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket"));
+    let proof = (headers.get(header::SEC_WEBSOCKET_KEY).filter(|_| wanted))
+        .and_then(|key| HeaderValue::try_from(derive_accept_key(key.as_bytes())).ok())
+        .ok_or_else(|| Status::invalid_argument("this is a WebSocket"))?;
+    let mut answer = Answer::default();
+    *answer.status_mut() = StatusCode::SWITCHING_PROTOCOLS;
+    answer.headers_mut().extend([
+        (header::CONNECTION, HeaderValue::from_static("upgrade")),
+        (header::UPGRADE, HeaderValue::from_static("websocket")),
+        (header::SEC_WEBSOCKET_ACCEPT, proof),
+    ]);
+    Ok(answer)
+}
+
+/// Serves until the page goes, falls silent or makes no sense.
+pub(super) async fn serve(io: impl Duplex, routes: Routes, seat: Arc<Seat>) {
+    let limits = WebSocketConfig::default()
+        .max_message_size(Some(MAX_MESSAGE))
+        .max_frame_size(Some(MAX_MESSAGE));
+    let socket = WebSocketStream::from_raw_socket(io, Role::Server, Some(limits)).await;
+    let ((mut sink, mut source), (page, mut backlog)) = (socket.split(), mpsc::channel(BACKLOG));
+    let write = async {
+        let mut pings = tokio::time::interval(PING_INTERVAL);
+        loop {
+            let message = tokio::select! {
+                Some(message) = backlog.recv() => message,
+                _ = pings.tick() => Message::Ping(Default::default()),
+            };
+            if sink.send(message).await.is_err() {
+                return;
+            }
+        }
+    };
+    let read = async {
+        let mut calls =
+            Calls { routes, seat, page: Page(page), tasks: JoinSet::new(), open: BTreeMap::new() };
+        while let Ok(Some(Ok(message))) = timeout(SILENCE, source.next()).await {
+            let Message::Text(text) = message else { continue };
+            let Ok(question) = serde_json::from_str(&text) else { return };
+            if timeout(SILENCE, calls.take(question)).await.is_err() {
+                return;
+            }
+        }
+    };
+    tokio::select! {
+        () = write => {}
+        () = read => {}
+    }
+}
+
+#[derive(Clone)]
+struct Page(mpsc::Sender<Message>);
+
+impl Page {
+    async fn tell(&self, id: u64, reply: Option<Reply>, error: Option<&str>) {
+        if let Ok(text) = serde_json::to_string(&News { id, reply, error }) {
+            let _ = self.0.send(Message::text(text)).await;
+        }
+    }
+}
+
+struct Calls {
+    routes: Routes,
+    seat: Arc<Seat>,
+    page: Page,
+    tasks: JoinSet<()>,
+    open: BTreeMap<u64, AbortHandle>,
+}
+
+impl Calls {
+    async fn take(&mut self, Question { id, method, request }: Question) {
+        while self.tasks.try_join_next().is_some() {}
+        self.open.retain(|_, task| !task.is_finished());
+        self.open.remove(&id).inspect(|task| task.abort());
+        let Some(method) = method else { return };
+        let place = match self.admit(&method) {
+            Ok(place) => place,
+            Err(cause) => return self.page.tell(id, None, Some(&cause)).await,
+        };
+        let (routes, page) = (self.routes.clone(), self.page.clone());
+        let task = self.tasks.spawn(async move {
+            let _place = place;
+            let relay = async {
+                let mut replies = transcode::call(routes, &method, request.into()).await?;
+                while let Some(reply) = replies.message().await? {
+                    page.tell(id, Some(reply), None).await;
+                }
+                Ok::<_, Status>(())
+            };
+            page.tell(id, None, relay.await.err().as_ref().map(Status::message)).await;
+        });
+        self.open.insert(id, task);
+    }
+
+    /// As over gRPC, a stop passes a spent allowance and a full house. Only a page that leaves as
+    /// many stops again unread is refused one.
+    fn admit(&self, method: &str) -> Result<Option<crate::gate::Call>, String> {
+        let is_stop = ["StopAll", "EmergencyStop"].contains(&method);
+        if self.open.len() >= if is_stop { 2 * MAX_CALLS } else { MAX_CALLS } {
+            return Err(format!("this page has {MAX_CALLS} calls open already"));
+        } else if is_stop {
+            return Ok(self.seat.open().ok());
+        }
+        let paid = self.seat.pay(Instant::now());
+        paid.and_then(|()| self.seat.open()).map(Some).map_err(|cause| cause.to_string())
+    }
+}

@@ -1,0 +1,77 @@
+//! The studio's files, and what its page needs besides the API.
+
+use bunraku_core::source::{ClipRef, Step};
+use bunraku_core::{NameKind, Samples};
+use bunraku_face::{Colour, Face, Style};
+use bunraku_proto::v1::animation_server::Animation;
+use bunraku_proto::v1::{EyeStyle, StatusRequest};
+use serde_json::json;
+use tonic::{Request, Status};
+
+use super::answer::{self, Answer, HTML, JSON, Query};
+use super::{Http, aside};
+use crate::render::{self, Options, Preview, Programme, Render};
+
+/// Previews under way at once. Further ones wait, each holding its connection.
+pub(super) const MAX_PREVIEWS: usize = 1;
+
+/// One of the page's own files, by its path in lower case.
+pub(super) fn file(path: &str) -> Option<Answer> {
+    let name = match path {
+        "/" | "/consolevars" => "index.html",
+        _ => path.strip_prefix("/studio/")?,
+    };
+    let (_, content) = bunraku_resources::STUDIO.iter().find(|(known, _)| *known == name)?;
+    let kind = match name.rsplit_once('.')?.1 {
+        "html" => HTML,
+        "css" => "text/css; charset=utf-8",
+        "js" => "text/javascript; charset=utf-8",
+        "svg" => "image/svg+xml",
+        _ => return None,
+    };
+    Some(answer::content(kind, *content))
+}
+
+/// The face's parameters and the built-in poses, from which the page makes its sliders.
+pub(super) fn face() -> Answer {
+    let resting = Face::resting();
+    let values = Face::RULES.iter().enumerate().map(|(index, rule)| {
+        let (label, resting) = (Face::label(index), resting.0[index]);
+        json!({ "label": label, "min": rule.min, "max": rule.max, "resting": resting })
+    });
+    let poses = bunraku_formats::poses().iter();
+    let poses = poses.map(|(name, face)| json!({ "name": name, "values": face }));
+    let all = json!({ "values": values.collect::<Vec<_>>(), "poses": poses.collect::<Vec<_>>() });
+    answer::content(JSON, all.to_string())
+}
+
+impl Http {
+    /// One pass of a clip on the present rig, with the eyes as they are now set.
+    pub(super) async fn preview(&self, query: &Query) -> Result<Answer, Status> {
+        let step = Step::of(ClipRef::Named(query.get("clip").into(), NameKind::Clip));
+        let turn = self.previews.clone().acquire_owned().await;
+        let status = self.service.get_status(Request::new(StatusRequest {})).await?.into_inner();
+        let options = Options {
+            rig: (*self.service.rig()).clone(),
+            seed: 0,
+            blend: Samples::ZERO,
+            colour: Colour { hue: status.hue, saturation: status.saturation },
+            noise: false,
+        };
+        let style =
+            if status.eye_style() == EyeStyle::Cozmo { Style::Cozmo } else { Style::Vector };
+        let library = self.service.library();
+        aside(move || {
+            let _turn = turn;
+            let programme = Programme::new((*library).clone(), vec![step]);
+            let preview = Render::new(programme, options).and_then(|it| Preview::of(it, style));
+            let preview = preview.map_err(|error| match error {
+                render::Error::Unknown { .. } => Status::not_found(error.to_string()),
+                _ => Status::invalid_argument(error.to_string()),
+            })?;
+            let json = serde_json::to_vec(&preview);
+            Ok(answer::content(JSON, json.map_err(|cause| Status::internal(cause.to_string()))?))
+        })
+        .await
+    }
+}

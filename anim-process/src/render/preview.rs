@@ -1,0 +1,148 @@
+//! A whole render in memory, for the studio to scrub through. Units are SI.
+
+use std::io::{self, Cursor};
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use bunraku_core::clip::BoxContent;
+use bunraku_core::{Clip, Name, Rig, Samples};
+use bunraku_face::{Image, Style};
+use serde::Serialize;
+
+use super::output::Writer;
+use super::pictures::Painter;
+use super::wav::Wav;
+use super::{Error, Moment, Render};
+
+/// A preview stops after two minutes, or when its pictures are this large, or this much work.
+const MAX_LENGTH: Samples = Samples::from_millis(120_000);
+const MAX_PICTURE_BYTES: usize = 32 << 20;
+const MAX_PIXELS: usize = 128 << 20;
+/// How long sounds may ring on after the last frame.
+const MAX_RING: Samples = Samples::from_millis(5_000);
+/// Of one track; more could not be told apart.
+const MAX_KEYS: usize = 4_096;
+
+#[derive(Default, Serialize)]
+pub(crate) struct Preview {
+    frames: Vec<Still>,
+    /// PNG files in base 64. Frames in a row that look alike share one.
+    pictures: Vec<String>,
+    /// A WAV file in base 64, if any sound starts.
+    wav: Option<String>,
+    /// For each of the rig's joints, when the clip's moves of it end.
+    keys: Vec<Vec<f64>>,
+    /// When a box takes a sprite, and which.
+    sprites: Vec<(f64, Name)>,
+    /// The tracks that did not play.
+    skipped: Vec<Name>,
+    /// Whether the clip goes on beyond the last frame.
+    cut: bool,
+}
+
+/// One frame. Lists of joints are in the rig's order.
+#[derive(Serialize)]
+struct Still {
+    /// Where the clip asks each joint to be.
+    authored: Vec<f32>,
+    /// The same within the rig's limits.
+    joints: Vec<f32>,
+    treads: [f32; 2],
+    lights: Vec<u32>,
+    /// Its place in `pictures`.
+    picture: Option<usize>,
+    face: bunraku_face::Face,
+    sounds: Vec<String>,
+    events: Vec<Name>,
+}
+
+impl Preview {
+    pub fn of(render: Render, style: Style) -> Result<Self, Error> {
+        let mut preview = Self::default();
+        let mut sound = Cursor::new(Vec::new());
+        preview.fill(render, style, &mut sound)?;
+        if preview.frames.iter().any(|frame| !frame.sounds.is_empty()) {
+            preview.wav = Some(BASE64_STANDARD.encode(sound.into_inner()));
+        }
+        Ok(preview)
+    }
+
+    fn fill(
+        &mut self,
+        mut render: Render,
+        style: Style,
+        sound: &mut Cursor<Vec<u8>>,
+    ) -> Result<(), Error> {
+        let failed = |cause: io::Error| Error::Failed(format!("cannot mix the sound: {cause}"));
+        let (rig, library) = (render.streamer.rig().clone(), Arc::clone(&render.library));
+        let mut wav = Wav::new(library.clone(), sound).map_err(failed)?;
+        let mut painter = rig.screen.map(|it| Painter::new(it, render.noise, library.clone()));
+        let (mut shown, mut bytes, mut pixels) = (None::<Image>, 0, 0);
+        while let Some(mut moment) = render.next().transpose()? {
+            if moment.frame.start >= MAX_LENGTH || bytes > MAX_PICTURE_BYTES || pixels > MAX_PIXELS
+            {
+                self.cut = true;
+                break;
+            }
+            if self.frames.is_empty()
+                && let Some(name) = &moment.frame.clip
+                && let Some(clip) = library.catalog().clips.get(name)
+            {
+                self.mark_keys(clip, &rig);
+            }
+            moment.frame.scene.style = Some(style);
+            if let Some(image) = painter.as_mut().map(|painter| painter.draw(&moment.frame)) {
+                pixels += image.pixels().len();
+                if shown.as_ref() != Some(image) {
+                    bytes += self.pictures.push_mut(BASE64_STANDARD.encode(image.to_png())).len();
+                    shown = Some(image.clone());
+                }
+            }
+            wav.write(&moment).map_err(failed)?;
+            self.frames.push(Still::of(moment, &render, self.pictures.len().checked_sub(1)));
+        }
+        self.skipped.extend(render.skipped().iter().map(|skipped| skipped.track.clone()));
+        wav.finish_within(MAX_RING).map_err(failed)
+    }
+
+    fn mark_keys(&mut self, clip: &Clip, rig: &Rig) {
+        self.keys = vec![Vec::new(); rig.joints.len()];
+        for track in &clip.tracks().joints {
+            let maps = rig.map.iter().filter(|mapping| *mapping.channel == *track.joint);
+            let mapped: Vec<_> = maps.map(|mapping| mapping.route.joint).collect();
+            let own = rig.joint_index(&track.joint).filter(|_| mapped.is_empty());
+            for joint in mapped.into_iter().chain(own) {
+                let ends = track.keys.iter().map(|key| key.end().seconds());
+                self.keys[joint].extend(ends.take(MAX_KEYS));
+            }
+        }
+        let keys = clip.tracks().sprites.iter().flat_map(|track| &track.keys);
+        let sprites = keys.filter_map(|key| match &key.content {
+            BoxContent::Sprite(name) => Some((key.at.seconds(), name.clone())),
+            BoxContent::Clear | BoxContent::Empty => None,
+        });
+        self.sprites.extend(sprites.take(MAX_KEYS));
+    }
+}
+
+impl Still {
+    fn of(Moment { frame, sounds, .. }: Moment, render: &Render, picture: Option<usize>) -> Self {
+        let streamer = &render.streamer;
+        let authored = streamer.rig().joints.iter().zip(&frame.joints).map(|(joint, target)| {
+            let why = streamer.why(&joint.name, frame.start).ok();
+            why.and_then(|why| Some(why.readings.first()?.wanted)).unwrap_or(target.position)
+        });
+        let lights = frame.lights.iter().map(|light| light.0);
+        Self {
+            authored: authored.collect(),
+            joints: frame.joints.iter().map(|joint| joint.position).collect(),
+            treads: [frame.drive.left, frame.drive.right],
+            lights: lights.map(|[r, g, b]| u32::from_be_bytes([0, r, g, b])).collect(),
+            picture,
+            face: frame.scene.face,
+            sounds,
+            events: frame.events,
+        }
+    }
+}

@@ -1,0 +1,21 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({
+  property,
+  message: "Users' text must stay text.",
+}));
+
+export default [
+  { ignores: ["*/", "!resources/", "!scripts/"] },
+  js.configs.recommended,
+  {
+    languageOptions: { globals: globals.browser },
+    rules: {
+      eqeqeq: "error",
+      "prefer-const": "error",
+      "no-restricted-properties": ["error", ...markup],
+    },
+  },
+  { files: ["scripts/**"], languageOptions: { globals: globals.node } },
+];

@@ -1,0 +1,115 @@
+// The gRPC API, over one WebSocket that keeps coming back.
+
+/** @import { Replies } from "./types.js" */
+
+const RETRY_MS = 500;
+/** The status is asked for several times a second, so this much silence is a hung process. */
+const SILENCE_MS = 8000;
+const AWAY = "The animation process is not there.";
+
+/** @typedef {{ reply(message: never): void, end(error?: string): void }} Listener */
+
+export class Api {
+  /** @type {WebSocket | null} */
+  #socket = null;
+  /** @type {Map<number, Listener>} */
+  #calls = new Map();
+  #lastId = 0;
+
+  /** @param {(isOpen: boolean) => void} onChange */
+  connect(onChange) {
+    const socket = new WebSocket(`${location.origin.replace("http", "ws")}/studio/socket`);
+    let heard = performance.now();
+    const watchdog = setInterval(() => {
+      if (document.hidden) heard = performance.now();
+      else if (performance.now() - heard > SILENCE_MS) lose();
+    }, RETRY_MS);
+    const lose = () => {
+      clearInterval(watchdog);
+      this.#socket = socket.onopen = socket.onclose = socket.onmessage = null;
+      socket.close();
+      const calls = [...this.#calls.values()];
+      this.#calls.clear();
+      for (const call of calls) call.end(AWAY);
+      onChange(false);
+      setTimeout(() => this.connect(onChange), RETRY_MS);
+    };
+    socket.onclose = lose;
+    socket.onopen = () => {
+      this.#socket = socket;
+      onChange(true);
+    };
+    socket.onmessage = (event) => {
+      heard = performance.now();
+      const { id, reply, error } = JSON.parse(event.data);
+      const call = this.#calls.get(id);
+      if (reply) return call?.reply(/** @type {never} */ (reply));
+      this.#calls.delete(id);
+      call?.end(error);
+    };
+  }
+
+  /**
+   * Opens a call, and returns what closes it. Nothing is heard of it after that.
+   * @template {keyof Replies} M
+   * @param {M} method
+   * @param {object} request
+   * @param {(message: Replies[M]) => void} reply
+   * @param {Listener["end"]} end
+   */
+  open(method, request, reply, end) {
+    const [socket, id] = [this.#socket, ++this.#lastId];
+    this.#calls.set(id, { reply, end });
+    if (socket) socket.send(JSON.stringify({ id, method, request }));
+    else queueMicrotask(() => this.#calls.delete(id) && end(AWAY));
+    return () => {
+      if (this.#calls.delete(id)) socket?.send(JSON.stringify({ id }));
+    };
+  }
+
+  /**
+   * Resolves with a call's last reply.
+   * @template {keyof Replies} M
+   * @param {M} method
+   * @param {object} request
+   * @returns {Promise<Replies[M]>}
+   */
+  call(method, request = {}) {
+    return new Promise((resolve, reject) => {
+      /** @type {Replies[M]} */
+      let last;
+      this.open(
+        method,
+        request,
+        (reply) => (last = reply),
+        (error) => (error === undefined ? resolve(last) : reject(new Error(error))),
+      );
+    });
+  }
+}
+
+/** @param {string} path */
+export async function getText(path) {
+  const response = await fetch(path);
+  const text = await response.text();
+  if (!response.ok) throw new Error(text.trim());
+  return text;
+}
+
+/**
+ * Wraps work so that only one is under way, and any number of calls meanwhile make one more.
+ * @param {() => Promise<unknown>} work
+ * @param {(error: unknown) => void} fail
+ */
+export function latest(work, fail) {
+  let [isBusy, isWanted] = [false, false];
+  return async () => {
+    isWanted = true;
+    if (isBusy) return;
+    for (isBusy = true; isWanted;) {
+      isWanted = false;
+      await work().catch(fail);
+    }
+    isBusy = false;
+  };
+}

@@ -1,0 +1,162 @@
+import { latest } from "../api.js";
+import { complain, input, inputsIn, make, part, write } from "../dom.js";
+
+/** @import { Api } from "../api.js" */
+/** @import { Asset, Status } from "../types.js" */
+
+const PAGE = 200;
+const [CLIP, GROUP, TRIGGER] = ["CLIP", "GROUP", "TRIGGER"].map((kind) => `ASSET_KIND_${kind}`);
+/** @type {(kind: string, name: string) => string} */
+const keyOf = (kind, name) => `${kind} ${name}`;
+
+/** The list of clips, groups and triggers. It is one stop for Tab, and arrows move within it. */
+export class Library {
+  #preview;
+  #play;
+  /** @type {Map<string, Asset>} */
+  #assets = new Map();
+  #shown = PAGE;
+  /** The previewed clip, and the group or trigger whose clips are listed. */
+  #chosen = { clip: "", parent: "" };
+
+  /**
+   * @param {Api} api
+   * @param {(clip: string) => void} preview
+   * @param {(step: object, queued: boolean) => void} play
+   */
+  constructor(api, preview, play) {
+    this.#preview = preview;
+    this.#play = play;
+    this.refresh = latest(async () => {
+      const assets = new Map();
+      let pageToken = "";
+      do {
+        const page = await api.call("List", { pageToken });
+        for (const asset of page.assets) assets.set(keyOf(asset.kind, asset.name), asset);
+        pageToken = page.nextPageToken;
+      } while (pageToken);
+      this.#assets = assets;
+      this.#draw();
+    }, complain);
+    part("search").oninput = part("kinds").onchange = () => {
+      this.#shown = PAGE;
+      this.#draw();
+      part("assets").scrollTop = 0;
+    };
+    part("search").onkeydown = (event) => {
+      if (!["ArrowDown", "Enter"].includes(event.key)) return;
+      event.preventDefault();
+      this.#buttons()[0]?.focus();
+    };
+    part("more").onclick = () => {
+      this.#shown += PAGE;
+      this.#draw();
+    };
+    part("assets").onkeydown = (event) => {
+      const step = { ArrowUp: -3, ArrowDown: 3, ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      if (!step) return;
+      event.preventDefault();
+      const buttons = this.#buttons();
+      buttons[buttons.findIndex((it) => it === event.target) + step]?.focus();
+    };
+    part("assets").addEventListener("focusin", ({ target }) => {
+      for (const button of this.#buttons()) button.tabIndex = button === target ? 0 : -1;
+    });
+  }
+
+  /** @param {string} clip */
+  choose(clip) {
+    this.#chosen.clip = clip;
+    this.#draw();
+  }
+
+  /** @param {Status} status */
+  show({ activities }) {
+    const playing = new Set(
+      activities.filter((it) => !it.waiting).map((it) => keyOf(CLIP, it.name)),
+    );
+    for (const row of part("assets").querySelectorAll("li")) {
+      row.classList.toggle("playing", playing.has(row.dataset.key ?? ""));
+    }
+  }
+
+  #buttons() {
+    return [...part("assets").querySelectorAll("button")];
+  }
+
+  /**
+   * The clips that a name can come to, each once.
+   * @param {Asset} asset
+   */
+  #clipsOf(asset) {
+    const reached = new Set([asset]);
+    for (const { leadsTo, kind } of reached) {
+      const kinds = kind === TRIGGER ? [GROUP, CLIP] : [CLIP, GROUP];
+      for (const name of leadsTo) {
+        const next = kinds.map((it) => this.#assets.get(keyOf(it, name))).find(Boolean);
+        if (next) reached.add(next);
+      }
+    }
+    return [...reached].filter((it) => it.kind === CLIP);
+  }
+
+  #draw() {
+    const kind = inputsIn("kinds").find((it) => it.checked)?.value;
+    const words = input("search").value.toLowerCase().split(/\s+/);
+    const found = [...this.#assets.values()].filter(
+      (asset) =>
+        asset.kind === kind && words.every((word) => asset.name.toLowerCase().includes(word)),
+    );
+    const rows = found.slice(0, this.#shown).flatMap((asset) => {
+      const members =
+        keyOf(asset.kind, asset.name) === this.#chosen.parent ? this.#clipsOf(asset) : [];
+      return [this.#row(asset, ""), ...members.map((clip) => this.#row(clip, "member"))];
+    });
+    const focused = this.#buttons().find((it) => it === document.activeElement)?.ariaLabel;
+    part("assets").replaceChildren(...rows);
+    const buttons = this.#buttons();
+    if (buttons.length > 0) buttons[0].tabIndex = 0;
+    buttons.find((it) => it.ariaLabel === focused)?.focus({ preventScroll: true });
+    part("more").hidden = found.length <= this.#shown;
+    write(part("count"), found.length > 0 ? `${found.length} found` : "Nothing found");
+  }
+
+  /**
+   * @param {Asset} asset
+   * @param {string} className
+   */
+  #row(asset, className) {
+    const { name, kind } = asset;
+    const [key, clips] = [keyOf(kind, name), this.#clipsOf(asset)];
+    const step = { [kind === CLIP ? "clip" : kind === GROUP ? "group" : "trigger"]: name };
+    const size =
+      kind === CLIP
+        ? `${asset.duration.toFixed(1)} s`
+        : `${clips.length} ${clips.length === 1 ? "clip" : "clips"}`;
+    /** @type {(verb: string, className: string, onclick: () => void) => HTMLElement} */
+    const button = (verb, className, onclick) =>
+      make("button", {
+        className,
+        title: verb,
+        ariaLabel: `${verb} ${name}`,
+        tabIndex: -1,
+        onclick,
+      });
+    const label = button(kind === CLIP ? "Preview" : "List the clips of", "name", () => {
+      if (kind !== CLIP) this.#chosen.parent = this.#chosen.parent === key ? "" : key;
+      else this.#preview((this.#chosen.clip = name));
+      this.#draw();
+    });
+    label.append(make("span", {}, name), make("small", {}, size));
+    const row = make(
+      "li",
+      { className },
+      label,
+      button("Play", "icon play", () => this.#play(step, false)),
+      button("Queue", "icon queue", () => this.#play(step, true)),
+    );
+    row.classList.toggle("chosen", key === keyOf(CLIP, this.#chosen.clip));
+    row.dataset.key = key;
+    return row;
+  }
+}

@@ -1,0 +1,108 @@
+import { latest } from "../api.js";
+import { complain, find, make, part, words, write } from "../dom.js";
+import { Hold } from "../hold.js";
+
+/** @import { Api } from "../api.js" */
+/** @import { Timeline } from "../timeline/timeline.js" */
+/** @import { Activity, Rig, Status } from "../types.js" */
+
+/** Not the owner of the page's plays, which a lock would let through. */
+const LOCK = { owner: "studio lock", lease: 180 };
+/** A hidden tab's timers run once a minute at worst. */
+const RENEW_MS = 30_000;
+/** How far back the process remembers, in seconds. */
+const MEMORY = 60;
+
+/** What is running, the page's own locks, and why a track does what it does. */
+export class MixerPanel {
+  #api;
+  #explain;
+  #now = 0;
+  #track = find("#track", HTMLSelectElement);
+  /** @type {Hold[]} */
+  #locks = [];
+  /** Kept from one status to the next, so that a click or the focus is not lost.
+   * @type {Map<number, HTMLElement>} */
+  #rows = new Map();
+
+  /**
+   * @param {Api} api
+   * @param {Timeline} timeline
+   */
+  constructor(api, timeline) {
+    this.#api = api;
+    this.#explain = latest(
+      async () => {
+        const ago = Math.max(0, this.#now - (timeline.pausedAt() ?? this.#now));
+        if (ago > MEMORY) throw new Error("The playhead is over a minute ago.");
+        const { summary } = await api.call("Why", { track: this.#track.value, ago });
+        write(part("why"), ago > 0 ? `at the playhead:\n${summary}` : summary);
+      },
+      (error) => write(part("why"), words(error)),
+    );
+    setInterval(() => this.#locks.forEach((lock) => lock.change({})), RENEW_MS);
+  }
+
+  /** @param {Rig} rig */
+  setRig(rig) {
+    const has = {
+      body: rig.trackWidth,
+      face: rig.screenWidthPx,
+      sprites: rig.screenWidthPx,
+      lights: rig.lights,
+      audio: rig.speaker,
+      events: true,
+    };
+    const fixed = Object.entries(has).flatMap(([name, isThere]) => (isThere ? [name] : []));
+    const tracks = [...rig.joints.map((joint) => joint.name), ...fixed];
+    this.#track.replaceChildren(...tracks.map((name) => make("option", { value: name }, name)));
+    this.#locks.splice(0).forEach((lock) => lock.release());
+    part("locks").replaceChildren(
+      ...tracks.map((name) => {
+        const box = make("input", { type: "checkbox" });
+        const lock = new Hold(this.#api, "Lock", () => (box.checked = false));
+        box.onchange = () => (box.checked ? lock.set({ tracks: [name] }, LOCK) : lock.release());
+        this.#locks.push(lock);
+        return make("label", { className: "chip" }, box, name);
+      }),
+    );
+  }
+
+  /** @param {Status} status */
+  show({ activities, time }) {
+    this.#now = time;
+    if (part("mixer").hidden) return;
+    this.#explain();
+    const list = part("activities");
+    const rows = new Map(activities.map((it) => [it.id, this.#row(it)]));
+    for (const [id, row] of this.#rows) if (!rows.has(id)) row.remove();
+    [...rows.values()].forEach((row, index) => {
+      if (list.children[index] !== row) list.insertBefore(row, list.children[index] ?? null);
+    });
+    this.#rows = rows;
+  }
+
+  /** @param {Activity} activity */
+  #row({ id, name, owner, priority, waiting, playhead, playing, locking }) {
+    const onclick = () => this.#api.call("Cancel", { id }).catch(complain);
+    const row =
+      this.#rows.get(id) ??
+      make(
+        "li",
+        {},
+        make("div", {}, make("b"), make("small"), make("small")),
+        make("button", {
+          className: "icon end",
+          title: "Cancel",
+          ariaLabel: `Cancel request ${id}`,
+          onclick,
+        }),
+      );
+    const [title, who, what] = row.children[0].children;
+    write(title, playhead === undefined ? name : `${name} · ${playhead.toFixed(1)} s`);
+    write(who, `${owner}, priority ${priority}`);
+    const tracks = [...playing, ...locking.map((track) => `locks ${track}`)];
+    write(what, waiting ? "queued" : tracks.join(", ") || "on no track");
+    return row;
+  }
+}

@@ -1,0 +1,344 @@
+// Draws a reel's tracks, each in a lane of its own.
+
+import { fit } from "../dom.js";
+import { FRAME, clamp, position } from "../units.js";
+
+/** @import { Reel, Rig, Sample } from "../types.js" */
+/** @typedef {{ top: number, height: number }} Band */
+/**
+ * @typedef {object} Lane
+ * @property {string} name
+ * @property {number} height
+ * @property {(band: Band, reel: Reel) => void} draw
+ * @property {(sample: Sample) => string} [value]
+ */
+
+const [GUTTER, MARGIN, RULER, GAP] = [88, 12, 20, 3];
+const TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30];
+/** The least speed that fills the treads' lane, in metres a second. */
+const FULL_SPEED = 0.1;
+
+const theme = getComputedStyle(document.documentElement);
+const INK = Object.fromEntries(
+  ["well", "raised", "line", "text", "dim", "authored", "mixed", "measured"].map((name) => [
+    name,
+    theme.getPropertyValue(`--${name}`),
+  ]),
+);
+
+export class Lanes {
+  #canvas;
+  #pen;
+  #onPicture;
+  /** @type {Lane[]} */
+  #lanes = [];
+  #span = { start: 0, length: 1, width: 1 };
+
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {() => void} onPicture called when a picture that was lacking has been decoded
+   */
+  constructor(canvas, onPicture) {
+    this.#canvas = canvas;
+    this.#onPicture = onPicture;
+    this.#pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  }
+
+  /** @param {Rig} rig */
+  setRig(rig) {
+    const [count, aspect] = [rig.joints.length, rig.screenWidthPx / rig.screenHeightPx];
+    /** @type {Lane[]} */
+    const lanes = rig.joints.map((joint, index) => ({
+      name: joint.name,
+      height: count > 4 ? 28 : 52,
+      value: (sample) => position(joint, (sample.take ?? sample).mixed[index]),
+      draw: (band, reel) => this.#curves(band, reel, index, [joint.min, joint.max]),
+    }));
+    if (rig.trackWidth) {
+      lanes.push({
+        name: "treads",
+        height: 40,
+        value: (sample) =>
+          (sample.take ?? sample).mixed
+            .slice(count)
+            .map((it) => (it * 1000).toFixed(0))
+            .join(" | "),
+        draw: (band, reel) => {
+          const speeds = reel.samples.flatMap((sample) => sample.mixed.slice(count).map(Math.abs));
+          const most = Math.max(FULL_SPEED, ...speeds);
+          for (const side of [0, 1]) this.#curves(band, reel, count + side, [-most, most]);
+        },
+      });
+    }
+    if (aspect)
+      lanes.push({ name: "face", height: 32, draw: (...it) => this.#film(...it, aspect) });
+    if (rig.lights)
+      lanes.push({ name: "lights", height: 18, draw: (...it) => this.#lights(...it) });
+    lanes.push(
+      { name: "sound", height: 28, draw: (...it) => this.#sound(...it) },
+      {
+        name: "events",
+        height: 20,
+        draw: (band, reel) => this.#flags(band, named(reel, "events")),
+      },
+    );
+    this.#lanes = lanes;
+    this.#canvas.style.height = `${lanes.reduce((sum, lane) => sum + lane.height + GAP, RULER + 8)}px`;
+  }
+
+  /**
+   * How far along the reel a point of the window is.
+   * @param {number} clientX
+   */
+  shareAt(clientX) {
+    return (clientX - this.#canvas.getBoundingClientRect().left - GUTTER) / this.#span.width;
+  }
+
+  /**
+   * @param {Reel} reel
+   * @param {number} cursor
+   */
+  draw(reel, cursor) {
+    const [pen, ratio, sample] = [this.#pen, fit(this.#canvas), reel.samples.at(cursor)];
+    const width = Math.max(1, this.#canvas.clientWidth - GUTTER - MARGIN);
+    this.#span = { start: reel.start, length: reel.length, width };
+    pen.reset();
+    pen.scale(ratio, ratio);
+    Object.assign(pen, {
+      font: `11px ${theme.fontFamily}`,
+      textBaseline: "middle",
+      lineJoin: "round",
+    });
+    const ticks = this.#ruler(reel);
+    let top = RULER;
+    for (const { name, height, draw, value } of this.#lanes) {
+      // Lanes of sound are known only for a preview, so the robot's clips take that one's place.
+      const showsClips = reel.isLive && name === "sound" && !value;
+      const middle = top + height / 2;
+      this.#label(
+        showsClips ? "clips" : name,
+        MARGIN,
+        value ? middle - 6 : middle,
+        INK.text,
+        GUTTER - 16,
+      );
+      if (value && sample) this.#label(value(sample), MARGIN, middle + 7, INK.dim, GUTTER - 16);
+      pen.save();
+      pen.beginPath();
+      pen.rect(GUTTER, top, width, height);
+      pen.clip();
+      this.#box(INK.well, GUTTER, top, width, height);
+      for (const x of ticks) this.#box(INK.raised, x, top, 1, height);
+      if (showsClips) this.#clips({ top, height }, reel);
+      else draw({ top, height }, reel);
+      pen.restore();
+      top += height + GAP;
+    }
+    if (!sample) return;
+    const x = Math.round(clamp(this.#x(sample.time + FRAME / 2), GUTTER, GUTTER + width));
+    this.#box(INK.text, x - 0.75, RULER - 4, 1.5, top - RULER + 1);
+    this.#diamond(INK.text, x, RULER - 4, 4.5);
+  }
+
+  /** @param {number} time */
+  #x(time) {
+    return GUTTER + ((time - this.#span.start) / this.#span.length) * this.#span.width;
+  }
+
+  /** @param {Reel} reel */
+  #ruler({ start, length, isLive }) {
+    const step = TICKS.find((it) => (it / length) * this.#span.width >= 56) ?? 60;
+    return Array.from({ length: Math.ceil(length / step) }, (_, index) => {
+      const time = index * step;
+      const x = Math.round(this.#x(start + time));
+      const label = `${Number((isLive ? time - length : time).toFixed(1))} s`;
+      if (x < GUTTER + this.#span.width - 24) this.#label(label, x, 7, INK.dim);
+      return x;
+    });
+  }
+
+  /**
+   * @param {Band} band
+   * @param {Reel} reel
+   * @param {number} index
+   * @param {number[]} range
+   */
+  #curves({ top, height }, { samples, keys }, index, [low, high]) {
+    const pen = this.#pen;
+    /** @param {number} value */
+    const y = (value) => top + 4 + (height - 8) * clamp((high - value) / (high - low), -0.05, 1.05);
+    /** @type {[string, number, number[], (sample: Sample) => number[] | undefined][]} */
+    const kinds = [
+      [INK.measured, 1.25, [], (sample) => (sample.take ?? sample).measured],
+      [INK.mixed, 1.75, [], (sample) => (sample.take ?? sample).mixed],
+      [INK.authored, 1.25, [3, 4], (sample) => sample.authored],
+    ];
+    for (const [strokeStyle, lineWidth, dashes, pick] of kinds) {
+      pen.beginPath();
+      let last = -Infinity;
+      for (const sample of samples) {
+        const value = pick(sample)?.[index];
+        if (value === undefined) continue;
+        // A position is where the joint is when its frame ends. A long gap is left open.
+        pen[sample.time - last > 10 * FRAME ? "moveTo" : "lineTo"](
+          this.#x(sample.time + FRAME),
+          y(value),
+        );
+        last = sample.time;
+      }
+      Object.assign(pen, { strokeStyle, lineWidth }).setLineDash(dashes);
+      pen.stroke();
+    }
+    for (const time of keys[index] ?? []) {
+      const value = samples[Math.max(0, Math.round(time / FRAME) - 1)]?.authored?.[index];
+      if (value !== undefined) this.#diamond(INK.authored, this.#x(time), y(value), 3.5);
+    }
+  }
+
+  /**
+   * @param {Band} band
+   * @param {Reel} reel
+   * @param {number} aspect
+   */
+  #film(band, { samples, length, sprites }, aspect) {
+    const width = band.height * Math.max(1, aspect);
+    const every = Math.ceil((((width + 2) / this.#span.width) * length) / FRAME);
+    let slot = -Infinity;
+    for (const { time, picture } of samples) {
+      // By the clock and not by the place in the reel, so that each picture travels with its moment.
+      const own = Math.floor(Math.round(time / FRAME) / every);
+      if (own === slot) continue;
+      slot = own;
+      const image = picture?.image(this.#onPicture);
+      if (image)
+        this.#pen.drawImage(
+          image,
+          this.#x(own * every * FRAME),
+          band.top,
+          band.height * aspect,
+          band.height,
+        );
+    }
+    this.#flags({ top: band.top, height: 14 }, sprites);
+  }
+
+  /**
+   * @param {Band} band
+   * @param {Reel} reel
+   */
+  #lights({ top, height }, { samples }) {
+    for (const { time, lights } of samples) {
+      const [left, right, tall] = [
+        Math.round(this.#x(time)),
+        Math.round(this.#x(time + FRAME)),
+        height / lights.length,
+      ];
+      lights.forEach((light, index) => {
+        const colour = `#${light.toString(16).padStart(6, "0")}`;
+        if (light) this.#box(colour, left, top + index * tall, right - left, Math.max(1, tall - 1));
+      });
+    }
+  }
+
+  /**
+   * @param {Band} band
+   * @param {Reel} reel
+   */
+  #sound(band, reel) {
+    const { width, length } = this.#span;
+    const wave = reel.sound?.getChannelData(0) ?? [];
+    const perPixel = ((reel.sound?.sampleRate ?? 0) * length) / width;
+    for (let x = 0, stride = Math.ceil(perPixel / 64); x < width && wave.length > 0; x += 2) {
+      let peak = 0;
+      for (let at = Math.floor(x * perPixel); at < (x + 2) * perPixel; at += stride) {
+        peak = Math.max(peak, Math.abs(wave[at] ?? 0));
+      }
+      const tall = Math.sqrt(peak) * band.height;
+      this.#box("#5b8cff99", GUTTER + x, band.top + (band.height - tall) / 2, 1.5, tall);
+    }
+    this.#flags(band, named(reel, "sounds"));
+  }
+
+  /**
+   * @param {Band} band
+   * @param {Reel} reel
+   */
+  #clips({ top, height }, { samples }) {
+    const starts = samples.filter((sample, index) => sample.clip !== samples[index - 1]?.clip);
+    starts.forEach(({ clip, time }, index) => {
+      const left = this.#x(time);
+      const width =
+        this.#x(starts[index + 1]?.time ?? this.#span.start + this.#span.length) - left - 1;
+      if (!clip) return;
+      this.#box("#3ee6b82e", left, top + 3, width, height - 6);
+      this.#label(clip, left + 6, top + height / 2, INK.mixed, width - 10);
+    });
+  }
+
+  /**
+   * @param {Band} band
+   * @param {[number, string][]} flags
+   */
+  #flags({ top, height }, flags) {
+    flags.forEach(([time, name], index) => {
+      const x = this.#x(time);
+      this.#box(INK.authored, x, top, 1.5, height);
+      this.#label(
+        name,
+        x + 5,
+        top + height / 2,
+        INK.text,
+        this.#x(flags[index + 1]?.[0] ?? Infinity) - x - 8,
+      );
+    });
+  }
+
+  /**
+   * Text, cut short if it has no room.
+   * @param {string} text
+   * @param {number} x
+   * @param {number} y
+   * @param {string} ink
+   */
+  #label(text, x, y, ink, room = Infinity) {
+    if (room < 16) return;
+    const share = room / this.#pen.measureText(text).width;
+    this.#pen.fillStyle = ink;
+    this.#pen.fillText(
+      share >= 1 ? text : `${text.slice(0, Math.max(1, text.length * share - 2))}…`,
+      x,
+      y,
+    );
+  }
+
+  /**
+   * @param {string} ink
+   * @param {[number, number, number, number]} place
+   */
+  #box(ink, ...place) {
+    this.#pen.fillStyle = ink;
+    this.#pen.fillRect(...place);
+  }
+
+  /**
+   * @param {string} ink
+   * @param {number} x
+   * @param {number} y
+   * @param {number} size
+   */
+  #diamond(ink, x, y, size) {
+    this.#pen.fillStyle = ink;
+    this.#pen.fill(
+      new Path2D(`M${x - size} ${y}l${size} ${-size}l${size} ${size}l${-size} ${size}z`),
+    );
+  }
+}
+
+/**
+ * @param {Reel} reel
+ * @param {"events" | "sounds"} track
+ * @returns {[number, string][]}
+ */
+function named({ samples }, track) {
+  return samples.filter((it) => it[track].length > 0).map((it) => [it.time, it[track].join(", ")]);
+}

@@ -1,0 +1,67 @@
+// A clip as the process rendered it, and its sound.
+
+import { FRAME, bytes } from "../units.js";
+import { Picture } from "./picture.js";
+
+/** @import { Reel, Rendered, Rig } from "../types.js" */
+
+const RATE = 48_000;
+
+/**
+ * @param {string} clip
+ * @param {Rendered} rendered
+ * @param {Rig} rig
+ * @returns {Promise<Reel>}
+ */
+export async function toReel(clip, { frames, pictures, wav, keys, sprites }, rig) {
+  const decodable = pictures.map((png) => new Picture(png));
+  let place = { x: 0, y: 0, heading: 0, lifted: false };
+  const samples = frames.map(({ authored, joints, treads, picture, ...rest }, index) => {
+    const [left, right] = treads.map((speed) => speed * FRAME);
+    const turn = rig.trackWidth ? (right - left) / rig.trackWidth : 0;
+    const [along, way] = [(left + right) / 2, place.heading + turn / 2];
+    const [x, y] = [place.x + along * Math.cos(way), place.y + along * Math.sin(way)];
+    place = { ...place, x, y, heading: place.heading + turn };
+    return {
+      ...rest,
+      time: index * FRAME,
+      clip,
+      place,
+      authored: [...authored, ...treads],
+      mixed: [...joints, ...treads],
+      picture: picture === null ? null : decodable[picture],
+    };
+  });
+  const sound = wav
+    ? await new OfflineAudioContext(1, 1, RATE).decodeAudioData(bytes(wav).buffer)
+    : null;
+  return { samples, start: 0, length: samples.length * FRAME, isLive: false, keys, sprites, sound };
+}
+
+/** The browser's own speaker, which plays one stretch of sound at a time. */
+export class Speaker {
+  /** Made at the first use, since a browser lets it run only after a gesture.
+   * @type {AudioContext | null} */
+  #context = null;
+  /** @type {AudioBufferSourceNode | null} */
+  #source = null;
+
+  /**
+   * @param {AudioBuffer} buffer
+   * @param {number} from
+   * @param {number} [length]
+   */
+  play(buffer, from, length) {
+    this.stop();
+    this.#context ??= new AudioContext();
+    this.#context.resume();
+    this.#source = new AudioBufferSourceNode(this.#context, { buffer });
+    this.#source.connect(this.#context.destination);
+    this.#source.start(0, from, length);
+  }
+
+  stop() {
+    this.#source?.stop();
+    this.#source = null;
+  }
+}

@@ -1,0 +1,269 @@
+import { getText, latest } from "../api.js";
+import { atNextPaint, complain, find, input, note, onDrag, part, write } from "../dom.js";
+import { FRAME, clamp } from "../units.js";
+import { History } from "./history.js";
+import { Lanes } from "./lanes.js";
+import { Speaker, toReel } from "./preview.js";
+
+/** @import { Stage } from "../stage.js" */
+/** @import { Reel, Rendered, Replies, Rig, Status } from "../types.js" */
+
+/** How much is heard at each step of a scrub. */
+const GRAIN = 2 * FRAME;
+
+/**
+ * The playhead, and what it moves over: the robot's last seconds, or a previewed clip.
+ * It decides what the stage shows.
+ */
+export class Timeline {
+  #stage;
+  #lanes = new Lanes(find("#lanes", HTMLCanvasElement), () => this.#redraw());
+  #speaker = new Speaker();
+  /** @type {{ rig: Rig, history: History } | null} */
+  #robot = null;
+  /** @type {{ name: string, reel: Reel, motion: string } | null} */
+  #clip = null;
+  /** The clip to preview, and whether to turn to it once it is here. */
+  #wanted = { name: "", isAsked: false };
+  /** What is on show; null follows the robot. @type {Reel | null} */
+  #reel = null;
+  /** An index among the reel's samples. */
+  #cursor = 0;
+  /** While a preview runs, the page's time at its first frame. @type {number | null} */
+  #began = null;
+  /** When the robot last started the previewed clip, on its own clock. */
+  #takeStart = -Infinity;
+  #redraw = atNextPaint(() => this.#draw());
+
+  /**
+   * @param {Stage} stage
+   * @param {(clip: string) => void} perform
+   */
+  constructor(stage, perform) {
+    this.#stage = stage;
+    part("live").onclick = () => this.goLive();
+    part("clip").onclick = () => this.#turnTo(this.#clip?.reel ?? null);
+    part("toggle").onclick = () => this.toggle();
+    part("back").onclick = () => this.#seek(this.#index() - 1);
+    part("forward").onclick = () => this.#seek(this.#index() + 1);
+    part("sound").onchange = () =>
+      this.#began === null ? this.#speaker.stop() : this.#run(this.#cursor);
+    part("perform").onclick = () => this.#clip && perform(this.#clip.name);
+    onDrag(part("scrubber"), (event) => {
+      // A finger may be about to scroll the page.
+      if (event.type === "pointerdown" && event.pointerType === "touch") return;
+      this.#seekTo(event.clientX);
+    });
+    part("scrubber").onclick = (event) => this.#seekTo(event.clientX);
+    part("scrubber").onkeydown = (event) => {
+      const steps = {
+        ArrowLeft: -1,
+        ArrowRight: 1,
+        PageDown: -10,
+        PageUp: 10,
+        Home: -1e6,
+        End: 1e6,
+      };
+      const step = Object.entries(steps).find(([key]) => key === event.key)?.[1];
+      if (!step) return;
+      event.preventDefault();
+      this.#seek(this.#index() + step);
+    };
+    new ResizeObserver(this.#redraw).observe(part("scrubber"));
+  }
+
+  /** @param {Rig} rig */
+  setRig(rig) {
+    this.#wanted.isAsked ||= this.#isPreviewing();
+    [this.#robot, this.#clip, this.#takeStart] = [
+      { rig, history: new History(rig) },
+      null,
+      -Infinity,
+    ];
+    this.#lanes.setRig(rig);
+    this.#turnTo(null);
+  }
+
+  /** @param {Status} status */
+  show({ robot }) {
+    if (!robot) this.#robot?.history.loseDriver();
+  }
+
+  /** @param {Replies["Watch"]} item */
+  take({ frame, robot, update }) {
+    const [history, clip] = [this.#robot?.history, this.#clip];
+    if (!history) return;
+    if (robot) history.addReport(robot);
+    if (frame) history.addFrame(frame);
+    if (clip && update?.started?.name === clip.name) {
+      this.#takeStart = update.time;
+      for (const sample of clip.reel.samples) delete sample.take;
+      if (this.#isPreviewing()) this.#run(0, false);
+    }
+    for (const live of history.samples.slice(-2)) {
+      const sample = clip?.reel.samples[Math.round((live.time - this.#takeStart) / FRAME)];
+      if (!sample || live.clip !== clip?.name) continue;
+      sample.take = live;
+      this.#redraw();
+    }
+    if (frame && !this.#reel) this.#redraw();
+  }
+
+  /** @param {string} name */
+  preview(name) {
+    this.#wanted = { name, isAsked: true };
+    this.refresh();
+  }
+
+  /** Renders the previewed clip again. If it has been edited, it plays. */
+  refresh = latest(
+    async () => {
+      const [wanted, rig] = [this.#wanted, this.#robot?.rig];
+      if (!wanted.name || !rig) return;
+      const { name } = wanted;
+      /** @type {Rendered} */
+      const rendered = JSON.parse(
+        await getText(`/studio/preview?clip=${encodeURIComponent(name)}`),
+      );
+      const reel = await toReel(name, rendered, rig);
+      if (wanted !== this.#wanted || rig !== this.#robot?.rig) return;
+      const motion = JSON.stringify(rendered.frames.map((frame) => ({ ...frame, picture: null })));
+      const [wasOnShow, isEdited] = [this.#isPreviewing(), motion !== this.#clip?.motion];
+      this.#clip = { name, reel, motion };
+      if (wanted.isAsked || (wasOnShow && isEdited)) {
+        this.#wanted.isAsked = false;
+        this.#takeStart = -Infinity;
+        this.#turnTo(reel);
+        this.#run(0);
+        if (rendered.cut)
+          note(`The preview has only the first ${reel.length.toFixed(0)} s of ${name}`);
+        if (rendered.skipped.length > 0) note(`This rig has no ${rendered.skipped.join(", ")}`);
+      } else if (wasOnShow) this.#reel = reel;
+      this.#redraw();
+    },
+    (error) => {
+      complain(error);
+      this.#wanted = {
+        name: this.#wanted.name === this.#clip?.name ? "" : (this.#clip?.name ?? ""),
+        isAsked: false,
+      };
+    },
+  );
+
+  goLive() {
+    this.#wanted.isAsked = false;
+    if (this.#reel) this.#turnTo(null);
+  }
+
+  /** Plays or pauses. */
+  toggle() {
+    const reel = this.#reel;
+    if (!reel || this.#began !== null) this.#seek(this.#index());
+    else if (reel.isLive) this.goLive();
+    else this.#run(this.#cursor + 1 < reel.samples.length ? this.#cursor : 0);
+  }
+
+  /** The frame that is on show. */
+  sample() {
+    return this.#shown()?.samples[this.#index()];
+  }
+
+  /** If the playhead is on a past frame of the robot's, the middle of it on the robot's clock. */
+  pausedAt() {
+    const sample = this.#reel?.isLive ? this.sample() : undefined;
+    return sample && sample.time + FRAME / 2;
+  }
+
+  #shown() {
+    return this.#reel ?? this.#robot?.history.reel();
+  }
+
+  #index() {
+    return this.#reel ? this.#cursor : Math.max(0, (this.#robot?.history.samples.length ?? 0) - 1);
+  }
+
+  #isPreviewing() {
+    return this.#reel?.isLive === false;
+  }
+
+  /** @param {Reel | null} reel */
+  #turnTo(reel) {
+    [this.#reel, this.#cursor, this.#began] = [reel, 0, null];
+    this.#speaker.stop();
+    this.#redraw();
+  }
+
+  /** @param {number} clientX */
+  #seekTo(clientX) {
+    const reel = this.#shown();
+    if (!reel) return;
+    const time = reel.start + this.#lanes.shareAt(clientX) * reel.length;
+    this.#seek(reel.samples.findLastIndex((sample) => sample.time <= time));
+  }
+
+  /** @param {number} index */
+  #seek(index) {
+    const reel = (this.#reel ??= this.#robot?.history.freeze() ?? null);
+    if (!reel) return;
+    const cursor = clamp(index, 0, reel.samples.length - 1);
+    if (this.#began !== null) this.#speaker.stop();
+    if (cursor !== this.#cursor && reel.sound && input("sound").checked) {
+      this.#speaker.play(reel.sound, cursor * FRAME, GRAIN);
+    }
+    [this.#cursor, this.#began] = [cursor, null];
+    this.#redraw();
+  }
+
+  /**
+   * @param {number} from
+   * @param {boolean} aloud false while the robot itself makes the sound
+   */
+  #run(from, aloud = true) {
+    [this.#cursor, this.#began] = [from, performance.now() - from * FRAME * 1000];
+    const sound = aloud && input("sound").checked && this.#reel?.sound;
+    if (sound) this.#speaker.play(sound, from * FRAME);
+    else this.#speaker.stop();
+    this.#redraw();
+  }
+
+  /** @param {Reel} reel */
+  #advance(reel) {
+    if (this.#began === null) return;
+    const index = Math.floor((performance.now() - this.#began) / 1000 / FRAME);
+    this.#cursor = Math.min(index, reel.samples.length - 1);
+    if (index === this.#cursor) this.#redraw();
+    else if (input("loop").checked) this.#run(0);
+    else this.#began = null;
+  }
+
+  #draw() {
+    const reel = this.#shown();
+    if (!reel) return;
+    this.#advance(reel);
+    const [index, sample, isFollowing] = [this.#index(), this.sample(), !this.#reel];
+    this.#lanes.draw(reel, index);
+    if (sample) this.#stage.show(sample, reel.isLive);
+
+    const end = reel.start + reel.length - FRAME;
+    const time = `${((sample?.time ?? end) - (reel.isLive ? end : 0)).toFixed(2)} s`;
+    const isMoving = isFollowing || this.#began !== null;
+    write(part("time"), isFollowing ? "now" : time);
+    write(part("mode"), isFollowing ? "Live" : reel.isLive ? "Paused" : "Preview");
+    write(part("showing"), sample?.clip ?? "");
+    write(part("clip"), this.#clip?.name ?? "");
+    part("mode").className = isFollowing ? "" : "still";
+    Object.assign(part("live"), { ariaPressed: String(isFollowing) });
+    Object.assign(part("clip"), { ariaPressed: String(!reel.isLive), hidden: !this.#clip });
+    Object.assign(part("toggle"), {
+      className: isMoving ? "icon pause" : "icon play",
+      ariaLabel: isMoving ? "Pause" : "Play",
+    });
+    Object.assign(part("scrubber"), {
+      ariaValueMax: String(Math.max(0, reel.samples.length - 1)),
+      ariaValueNow: String(index),
+      ariaValueText: isFollowing ? "now" : time,
+    });
+    part("preview-tools").hidden = reel.isLive;
+    find("#legend .authored", HTMLElement).hidden = reel.isLive;
+  }
+}

@@ -1,0 +1,179 @@
+// What the page reads of the API (proto/bunraku/v1, in protobuf's JSON) and of /studio/.
+
+export interface Joint {
+  name: string;
+  unit: string;
+  min: number;
+  max: number;
+}
+export interface Rig {
+  name: string;
+  joints: Joint[];
+  trackWidth?: number;
+  screenWidthPx: number;
+  screenHeightPx: number;
+  lights: number;
+  speaker: boolean;
+}
+export type Stimulus = "touched" | "pickedUp" | "cliff" | "onCharger";
+export interface RobotState extends Record<Stimulus, boolean> {
+  joints: Record<string, number>;
+  left: number;
+  right: number;
+  x: number;
+  y: number;
+  heading: number;
+  motorsOn: boolean;
+  batteryVolts?: number;
+}
+export interface Activity {
+  id: number;
+  owner: string;
+  name: string;
+  priority: number;
+  waiting: boolean;
+  playhead?: number;
+  playing: string[];
+  locking: string[];
+}
+export interface Status {
+  version: string;
+  time: number;
+  rig: Rig;
+  robot?: RobotState;
+  activities: Activity[];
+  mood: string;
+  hue: number;
+  saturation: number;
+  eyeStyle: string;
+  emergencyStop: boolean;
+  clock: {
+    source: string;
+    lead: number;
+    outputLatency: number;
+    frames: number;
+    lateFrames: number;
+    skippedFrames: number;
+    underruns: number;
+  };
+  driver: { connected: boolean; address: string; backend: string; problem: string };
+  link?: {
+    loss: number;
+    roundTrip: number;
+    copies: number;
+    bufferDepth: number;
+    skew: number;
+    lateFrames: number;
+    lostFrames: number;
+    driftPpm: number;
+  };
+  library: { clips: number; revision: number; errors: string[]; unmappedSounds: string[] };
+}
+export interface Asset {
+  name: string;
+  kind: string;
+  duration: number;
+  leadsTo: string[];
+}
+export interface Update {
+  id: number;
+  time: number;
+  accepted?: object;
+  started?: { name: string; pass: number };
+  result?: {
+    outcome: string;
+    detail: string;
+    name: string;
+    skipped: { track: string; reason: string }[];
+  };
+}
+export interface Screen {
+  widthPx: number;
+  heightPx: number;
+  rgb565: string;
+}
+export interface Frame {
+  number: number;
+  time: number;
+  clip: string;
+  joints: Record<string, number>;
+  left: number;
+  right: number;
+  lights: number[];
+  face: { values: Record<string, number> };
+  events: string[];
+  screen?: Screen;
+}
+
+/** What each method answers with. */
+export interface Replies {
+  Play: Update;
+  Layer: Update;
+  Lock: Update;
+  GetStatus: Status;
+  Why: { summary: string };
+  Watch: { frame?: Frame; update?: Update; robot?: RobotState };
+  List: { assets: Asset[]; nextPageToken: string };
+  Upload: { clips: string[]; warnings: string[] };
+  Control: object;
+  Cancel: object;
+  StopAll: object;
+  EmergencyStop: object;
+  Release: object;
+  Configure: object;
+  Stimulate: object;
+}
+
+export interface FaceRules {
+  values: { label: string; min: number; max: number; resting: number }[];
+  poses: { name: string; values: number[] }[];
+}
+export interface Rendered {
+  frames: {
+    authored: number[];
+    joints: number[];
+    treads: number[];
+    lights: number[];
+    picture: number | null;
+    face: number[];
+    sounds: string[];
+    events: string[];
+  }[];
+  pictures: string[];
+  wav: string | null;
+  keys: number[][];
+  sprites: [number, string][];
+  skipped: string[];
+  cut: boolean;
+}
+
+/** One frame, live or previewed. Curves list the rig's joints, then the left and right treads. */
+export interface Sample {
+  time: number;
+  clip: string;
+  authored?: number[];
+  mixed: number[];
+  measured?: number[];
+  lights: number[];
+  events: string[];
+  sounds: string[];
+  /** Every value in order, or those that differ from the resting face by label. */
+  face: number[] | Record<string, number>;
+  picture: import("./timeline/picture.js").Picture | null;
+  place: { x: number; y: number; heading: number; lifted: boolean };
+  /** In a preview, the same frame as the robot last played it. */
+  take?: Sample;
+}
+
+/** What the timeline shows. */
+export interface Reel {
+  samples: Sample[];
+  start: number;
+  length: number;
+  isLive: boolean;
+  keys: number[][];
+  sprites: [number, string][];
+  sound: AudioBuffer | null;
+}
+
+export type Vector = [number, number, number];

@@ -1,0 +1,21 @@
+/** Seconds. */
+export const FRAME = 0.033;
+export const DEGREE = Math.PI / 180;
+
+/** @type {(value: number, low: number, high: number) => number} */
+export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+/** @type {(joint: import("./types.js").Joint, value: number) => string} */
+export const position = (joint, value) =>
+  joint.unit === "m" ? `${(value * 1000).toFixed(1)} mm` : `${(value / DEGREE).toFixed(1)}°`;
+
+/** @param {number} seconds */
+export const millis = (seconds) => `${(seconds * 1000).toFixed(1)} ms`;
+
+/** @param {string} base64 */
+export function bytes(base64) {
+  const text = atob(base64);
+  const all = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) all[at] = text.charCodeAt(at);
+  return all;
+}

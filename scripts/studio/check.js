@@ -1,0 +1,331 @@
+// Drives the studio in Chromium, against a real animation process and the simulator.
+// Usage: node scripts/studio/check.js target/debug/bunraku
+
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, afterEach, test } from "node:test";
+import { promisify } from "node:util";
+
+import { ANY_PORT, PATIENCE_MS, eventually, launch, serve } from "./harness.js";
+
+const HOSTILE = `<img src=x onerror="document.title='broken'">`;
+/** @param {number} degrees */
+const clips = (degrees) => `version = 1
+[clip.check_rise]
+head = [{ for = 990, deg = ${degrees}, ease = "linear" }]
+face = [{ for = 990, pose = "shut", ease = "linear" }]
+sounds = [{ at = 0, sound = "blink" }]
+[clip.check_long]
+head = [{ for = 200, deg = -10 }, { for = 600000, deg = -10 }]
+`;
+
+const program = process.argv[2] ?? "target/debug/bunraku";
+const scratch = mkdtempSync(join(tmpdir(), "bunraku-studio-"));
+const [clipFile, log] = [join(scratch, "check.toml"), join(scratch, "driver.log")];
+writeFileSync(clipFile, clips(30));
+
+const robot = await serve(program, "robot", "--backend", "sim", "--listen", ANY_PORT, "--log", log);
+/** @param {string} http */
+const startAnim = (http) =>
+  serve(
+    program,
+    "anim",
+    "--listen",
+    ANY_PORT,
+    "--robot",
+    robot.address,
+    "--clock",
+    "timer",
+    "--assets",
+    clipFile,
+    "--http",
+    http,
+  );
+let anim = await startAnim(ANY_PORT);
+const origin = `http://${anim.http}`;
+
+const browser = await launch();
+const permissions = ["clipboard-read", "clipboard-write"];
+const context = await browser.newContext({ viewport: { width: 1100, height: 560 }, permissions });
+context.setDefaultTimeout(PATIENCE_MS);
+const page = await context.newPage();
+/** @type {string[]} */
+const faults = [];
+page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
+page.on("request", (request) => request.url().startsWith(origin) || faults.push(request.url()));
+page.on(
+  "console",
+  (message) =>
+    /Content Security|Trusted|WebGL: /.test(message.text()) && faults.push(message.text()),
+);
+await page.addInitScript(() => {
+  const { start } = AudioBufferSourceNode.prototype;
+  /** @param {Parameters<typeof start>} args */
+  AudioBufferSourceNode.prototype.start = function (...args) {
+    document.body.dataset.heardFrom = String(args[1]);
+    start.apply(this, args);
+  };
+});
+
+afterEach(() => assert.deepEqual(faults.splice(0), []));
+after(async () => {
+  await Promise.all([browser.close(), anim.stop(), robot.stop()]);
+  rmSync(scratch, { recursive: true });
+});
+
+/** @param {string[]} args */
+const run = async (...args) => (await promisify(execFile)(program, args)).stdout;
+/** @returns {Promise<{ activities: { name: string, waiting: boolean }[], mood: string, robot?: Record<string, unknown> }>} */
+const status = async () => JSON.parse(await run("status", "--json", "--anim", anim.address));
+/** @param {string[]} names */
+const runs = (...names) =>
+  eventually(
+    `exactly [${names}] to run`,
+    async () =>
+      String((await status()).activities.map((it) => it.name).sort()) === String(names.sort()),
+  );
+/** @param {number} degrees */
+const headReaches = (degrees) =>
+  eventually(`the driver to put the head at ${degrees}°`, () => {
+    const last = JSON.parse(readFileSync(log, "utf8").split("\n").at(-2) ?? "{}");
+    return Math.abs((last.joints?.head * 180) / Math.PI - degrees) < 0.5;
+  });
+/** @param {string} name */
+const press = (name) => page.getByRole("button", { name, exact: true }).click();
+/** @param {string} name */
+const turnTo = (name) => page.getByRole("tab", { name }).click();
+/** @type {(selector: string, text: string | RegExp) => Promise<void>} */
+const shows = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+
+/** How many of the flat screen's pixels are lit, and how many are white. */
+const screen = () =>
+  page.locator("#screen").evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
+    const image = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height);
+    const pixels = [...new Uint32Array(image?.data.buffer ?? new ArrayBuffer(0))].map(
+      (it) => it & 0xffffff,
+    );
+    return {
+      lit: pixels.filter(Boolean).length,
+      white: pixels.filter((it) => it === 0xffffff).length,
+    };
+  });
+
+test("the page shows the live robot", async () => {
+  await page.goto(origin);
+  await shows("#connection", "vector on sim");
+  await eventually("the eyes", async () => (await screen()).lit > 3000);
+  assert.ok(await page.locator("#no-3d").isHidden());
+});
+
+test("the library searches, plays, queues and stops", async () => {
+  await page.keyboard.press("/");
+  await page.keyboard.type("CHECK_");
+  await shows("#count", "2 found");
+  await press("Play check_long");
+  await headReaches(-10);
+  await press("Queue check_rise");
+  await runs("check_long", "check_rise");
+  await press("Stop");
+  await runs();
+  await page.locator("#search").press("ArrowDown");
+  for (const key of ["ArrowDown", "ArrowRight", "Enter"]) await page.keyboard.press(key);
+  await headReaches(30);
+});
+
+test("a preview scrubs both ways, with sound", async () => {
+  await press("Preview check_rise");
+  await shows("#mode", "Preview");
+  const scrubber = page.locator("#scrubber");
+  await scrubber.press("End");
+  await eventually("shut eyes", async () => (await screen()).lit < 2500);
+  const shutView = await page.locator("#view").screenshot();
+  await scrubber.press("Home");
+  await scrubber.press("PageUp");
+  await scrubber.press("ArrowLeft");
+  await shows("#time", "0.30 s");
+  assert.equal(
+    Number(await page.locator("body").getAttribute("data-heard-from")).toFixed(3),
+    "0.297",
+  );
+
+  const { x, y, width } = (await scrubber.boundingBox()) ?? assert.fail("no timeline");
+  await page.mouse.move(x + width - 40, y + 30);
+  await page.mouse.down();
+  await shows("#time", /0\.[89]\d s/);
+  await page.mouse.move(x + 20, y + 30);
+  await page.mouse.up();
+  await shows("#time", "0.00 s");
+  await eventually("open eyes", async () => (await screen()).lit > 6000);
+  // Above the robot's head and below the flat screen, only the model can differ.
+  assert.notDeepEqual(await page.locator("#view").screenshot(), shutView);
+});
+
+test("a saved file is used, and a broken one is reported", async () => {
+  writeFileSync(clipFile, clips(30).replace("deg = 30", "dge = 30"));
+  await shows("#errors li", /check\.toml.*dge/s);
+  writeFileSync(clipFile, clips(12).replaceAll("990", "1980"));
+  await page.locator("#errors").waitFor({ state: "hidden" });
+  await shows("#time", /1\.9\d s/);
+  await press("Play on robot");
+  await headReaches(12);
+});
+
+test("the sliders override the eyes, and the pose copies as a valid table", async () => {
+  await page.goto(`${origin}/consolevars?ProceduralFace`);
+  await shows("#connection", "vector on sim");
+  await page.getByLabel("left.scale_y").fill("0.3");
+  assert.ok(await page.getByLabel("ProcFace_OverrideEyeParams").isChecked());
+  await runs("keep-alive style", "pose");
+  await eventually("narrow eyes", async () => (await screen()).lit < 3000);
+  await page.getByLabel("left.x").fill("12");
+  await page.getByLabel("ProcFace_OverrideRightEyeParams").uncheck();
+  await page.getByLabel("right.upper_lid", { exact: true }).fill("0.5");
+  await press("Copy pose");
+  await shows("#notes", "Copied");
+  const text = await page.evaluate(() => navigator.clipboard.readText());
+  assert.equal(
+    text,
+    "[pose.my_pose]\nleft.x = 12\nscale_y = 0.3\nright.x = -12\nright.upper_lid = 0.5\n",
+  );
+  const pasted = join(scratch, "pasted.toml");
+  writeFileSync(
+    pasted,
+    `version = 1\n${text}[clip.posed]\nface = [{ for = 99, pose = "my_pose" }]`,
+  );
+  await run("check", pasted);
+
+  await fetch(`${origin}/consolefunccall?func=ResetFace`);
+  await page.locator("#override:not(:checked)").waitFor();
+  await eventually("the resting eyes", async () => (await screen()).lit > 6000);
+});
+
+test("Shift+I switches the eye style", async () => {
+  await page.keyboard.press("Shift+I");
+  await eventually("white eyes", async () => (await screen()).white > 3000);
+  await page.getByLabel("VictorFaceRenderer").check();
+  await eventually("shaded eyes", async () => (await screen()).white === 0);
+});
+
+test("mood, stimuli, gaze, locks, why and health reach the process", async () => {
+  await turnTo("World");
+  await page.getByLabel("Frustrated").check();
+  await page.getByLabel("Touched").check();
+  await page.getByLabel("Pitch").fill("20");
+  await headReaches(20);
+  await eventually("the mood and the touch", async () => {
+    const { mood, robot } = await status();
+    return /frustrated/i.test(mood) && robot?.touched;
+  });
+  await turnTo("Mixer");
+  await page.locator("#locks").getByLabel("head").check();
+  await shows("#activities", "locks head");
+  await shows("#why", /studio lock.* had it locked/);
+  await turnTo("Health");
+  await shows("#health", /Round trip\d/);
+});
+
+test("leaving the page ends what it held", async () => {
+  await press("Play check_long");
+  await eventually("three requests", async () => (await status()).activities.length === 3);
+  await page.goto("about:blank");
+  await runs();
+  await page.goto(origin);
+  await shows("#connection", "vector on sim");
+});
+
+test("a dropped file is previewed, and hostile names stay text", async () => {
+  /** @type {(name: string, text: string) => Promise<void>} */
+  const drop = (name, text) =>
+    page.evaluate(
+      ([name, text]) => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([text], name));
+        document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+      },
+      [name, text],
+    );
+  const name = JSON.stringify(HOSTILE);
+  await drop(`${HOSTILE}.toml`, "version = 1\n[clip.bad\n");
+  await shows("#notes .bad", HOSTILE);
+  await drop(
+    "hostile.toml",
+    `version = 1\n[clip.${name}]\nevents = [{ name = ${name} }]\nhead = [{ for = 90000, deg = 5 }]`,
+  );
+  await shows("#showing", HOSTILE);
+  await shows("#mode", "Preview");
+  await turnTo("Mixer");
+  await press(`Play ${HOSTILE}`);
+  for (const place of ["#assets", "#clip", "#activities", "#why"]) await shows(place, HOSTILE);
+  assert.equal(await page.locator("img").count(), 1);
+  assert.equal(await page.title(), "Bunraku studio");
+  await page.keyboard.press("Escape");
+  await runs();
+});
+
+test("it recovers when the process is killed and comes back", async () => {
+  await anim.stop("SIGKILL");
+  await shows("#connection", "Reconnecting");
+  anim = await startAnim(anim.http);
+  await shows("#connection", "vector on sim");
+  await page.locator("#assets li", { hasText: HOSTILE }).waitFor({ state: "detached" });
+  await press("Play check_long");
+  await headReaches(-10);
+  await shows("#showing", "check_long");
+  await press("Emergency stop");
+  await runs();
+  await press("Release");
+  await shows("#connection", "vector on sim");
+});
+
+test("it fits a phone", async () => {
+  await page.setViewportSize({ width: 360, height: 700 });
+  await press("Preview check_rise");
+  await shows("#mode", "Preview");
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  await page.close();
+});
+
+test("another origin's page cannot move the robot, and the address bar can", async (t) => {
+  const play = `${origin}/consolefunccall?func=PlayAnimation&args=check_long`;
+  const site = createServer((_, response) => {
+    response.setHeader("Content-Type", "text/html").setHeader("Referrer-Policy", "no-referrer");
+    response.end(
+      `<img src="${play}&img"><iframe src="${origin}/"></iframe><a href="${play}">link</a>`,
+    );
+  }).listen(0, "127.0.0.1");
+  t.after(() => site.close().closeAllConnections());
+  await once(site, "listening");
+  const { port } = /** @type {import("node:net").AddressInfo} */ (site.address());
+  const other = await context.newPage();
+  // The first is the same site on another port, and the second another site.
+  for (const host of ["127.0.0.1", "localhost"]) {
+    await other.goto(`http://${host}:${port}/`);
+    assert.equal(await other.frameLocator("iframe").locator("#stop").count(), 0);
+    const socket = await other.evaluate(
+      async ([play, address]) => {
+        await fetch(play, { mode: "no-cors" }).catch(() => {});
+        const socket = new WebSocket(`ws://${address}/studio/socket`);
+        return new Promise(
+          (resolve) => (socket.onopen = socket.onerror = (event) => resolve(event.type)),
+        );
+      },
+      [play, anim.http],
+    );
+    assert.equal(socket, "error");
+    await other.getByText("link").click();
+    await other.getByText("a page from another origin").waitFor();
+    assert.deepEqual((await status()).activities, []);
+  }
+  await other.goto(play);
+  await runs("check_long");
+  await other.goto(`${origin}/consolefunccall?func=CaptureFace&args=face.gif+3`);
+  assert.equal(
+    await other.locator("img").evaluate((/** @type {HTMLImageElement} */ it) => it.naturalWidth),
+    184,
+  );
+});
