@@ -4,10 +4,11 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use bunraku_formats::Report;
+use bunraku_formats::{Checks, Report};
 
-use crate::assets::Assets;
+use crate::assets::{self, Assets};
 use crate::print::{self, count};
+use crate::progress::metered;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -19,13 +20,18 @@ pub struct Args {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     assets: Assets,
+    #[arg(long, value_name = "NAME|FILE")]
+    #[arg(help = assets::rig_help("Say what this robot would skip or slow down"))]
+    rig: Option<PathBuf>,
     /// Print one JSON object, which also lists every clip
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let report = bunraku_formats::check(&args.paths, &args.assets.roots()?);
+    let (rig, context) = (args.rig.as_deref().map(assets::rig).transpose()?, args.assets.roots()?);
+    let report =
+        metered(|progress| Checks { rig: rig.as_ref(), progress }.run(&args.paths, &context));
     print::unless_closed(if args.json { print::json(&report) } else { describe(&report) })?;
     Ok(if report.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

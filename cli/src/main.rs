@@ -4,11 +4,14 @@ mod address;
 mod assets;
 mod check;
 mod client;
+mod convert;
 mod demo;
 mod doctor;
 mod key;
+mod new;
 mod parse;
 mod print;
+mod progress;
 mod record;
 mod render;
 mod scan;
@@ -58,9 +61,13 @@ enum Command {
     Doctor(doctor::Args),
     /// List the servos on a bus, and write a starter rig
     Scan(scan::Args),
+    /// Write a first clip, or a rig, to edit
+    New(new::Args),
     /// Validate files or resource roots
     Check(check::Args),
-    /// Play clips offline, into a trace, a GIF, a WAV file or a folder of pictures
+    /// Convert clips between our format and Vector's
+    Convert(convert::Args),
+    /// Play clips on this machine: into a trace, a GIF, a WAV file or pictures, or to a robot's face
     Render(render::Args),
     /// Save the last minute, or record on, as an MCAP file
     Record(record::RecordArgs),
@@ -106,7 +113,9 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
             Command::Key(args) => key::run(&args),
             Command::Doctor(args) => doctor::run(args).await,
             Command::Scan(args) => scan::run(&args),
+            Command::New(args) => new::run(&args),
             Command::Check(args) => check::run(&args),
+            Command::Convert(args) => convert::run(&args),
             Command::Render(args) => render::run(args).await,
             Command::Record(args) => record::record(args).await,
             Command::Replay(args) => record::replay(&args),

@@ -62,7 +62,7 @@ const GRAIN: Duration = Duration::from_secs(2);
 
 impl File {
     /// Nearly twice all of Vector's clips in one JSON file.
-    const MAX_BYTES: u64 = 128 << 20;
+    pub const MAX_BYTES: u64 = 128 << 20;
 
     pub fn on_disk(path: PathBuf) -> Self {
         let format = path.file_name().and_then(|name| Format::of(&name.to_string_lossy()));

@@ -2,12 +2,13 @@
 
 use bunraku_core::Samples;
 use bunraku_core::catalog::{Group, GroupEntry, Mood};
+use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::json::{self, Json, Number, need, object};
 use crate::problem::Log;
 use crate::text::{self, keyword};
-use crate::units::radians;
+use crate::units::{degrees, radians};
 
 /// The key by which a JSON file is known to be a group.
 pub(crate) const KEY: &str = "Animations";
@@ -64,6 +65,28 @@ pub(crate) fn read(
         }
     }
     Ok((group, lines))
+}
+
+/// The file of a group, with every key that a real Vector requires.
+pub(crate) fn to_json(group: &Group) -> Vec<u8> {
+    let entries = group.entries.iter().map(|entry| {
+        let mood = MOODS.iter().find(|(_, mood)| *mood == entry.mood).map(|(word, _)| word);
+        // By way of text, so that 0.1 does not become 0.10000000149.
+        let weight: f64 = entry.weight.to_string().parse().unwrap_or_default();
+        let mut fields = json!({
+            "Name": entry.name,
+            "Weight": weight,
+            "Mood": mood,
+            "CooldownTime_Sec": entry.cooldown.seconds(),
+        });
+        if let Some((low, high)) = entry.head_window {
+            fields["UseHeadAngle"] = true.into();
+            fields["HeadAngleMin_Deg"] = degrees(low).into();
+            fields["HeadAngleMax_Deg"] = degrees(high).into();
+        }
+        fields
+    });
+    format!("{:#}\n", json!({ KEY: entries.collect::<Vec<_>>() })).into()
 }
 
 impl Entry {

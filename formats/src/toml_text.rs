@@ -8,6 +8,8 @@ use toml::de::{DeTable, DeValue};
 
 use crate::text::{self, Lines};
 
+pub(crate) const MAX_BYTES: usize = 16 << 20;
+
 /// A file that is valid TOML.
 pub(crate) struct Toml {
     text: String,
@@ -19,11 +21,10 @@ pub(crate) struct Toml {
 }
 
 impl Toml {
-    const MAX_BYTES: usize = 16 << 20;
     const VERSION: i64 = 1;
 
     pub fn new(bytes: &[u8]) -> Result<Self, String> {
-        if bytes.len() > Self::MAX_BYTES {
+        if bytes.len() > MAX_BYTES {
             return Err("it is larger than 16 MiB, the limit for a TOML file".into());
         }
         let text = text::with_plain_line_ends(&text::decode(bytes)?);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use bunraku_core::Name;
 use serde::de::IgnoredAny;
+use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::json::{Json, Members, need, object};
@@ -44,6 +45,11 @@ pub(crate) fn read(json: &Json, items: &[&RawValue], log: &mut Log) -> TriggerMa
         }
     }
     map
+}
+
+pub(crate) fn to_json(triggers: &BTreeMap<Name, Name>) -> Vec<u8> {
+    let entries = triggers.iter().map(|(name, to)| json!({"CladEvent": name, "AnimName": to}));
+    format!("{:#}\n", json!(entries.collect::<Vec<_>>())).into()
 }
 
 fn pair(mut entry: Entry) -> Result<(Name, Name), String> {

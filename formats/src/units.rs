@@ -1,10 +1,32 @@
 //! From the units of files to those of the core. Every reader converts here, so that a clip's 45°
 //! and a rig's 45° are the same number.
 
+use bunraku_core::Samples;
+
 pub(crate) fn radians(degrees: f64) -> f32 {
     degrees.to_radians() as f32
 }
 
 pub(crate) fn metres(millimetres: f64) -> f32 {
     (millimetres / 1_000.0) as f32
+}
+
+/// The way back gives the shortest number that reads as the same value.
+fn shortest(near: f64, reads_back: impl Fn(f64) -> bool) -> f64 {
+    let mut rounded =
+        (0..12).map(|places| (near * 10_f64.powi(places)).round() / 10_f64.powi(places));
+    // Adding zero turns -0 into 0.
+    rounded.find(|&number| reads_back(number)).unwrap_or(near) + 0.0
+}
+
+pub(crate) fn degrees(angle: f32) -> f64 {
+    shortest(f64::from(angle).to_degrees(), |number| radians(number) == angle)
+}
+
+pub(crate) fn millimetres(length: f32) -> f64 {
+    shortest(f64::from(length) * 1e3, |number| metres(number) == length)
+}
+
+pub(crate) fn millis(time: Samples) -> f64 {
+    shortest(time.seconds() * 1e3, |number| Samples::from_seconds(number / 1e3) == time)
 }

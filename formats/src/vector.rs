@@ -1,5 +1,6 @@
 //! Vector's and Cozmo's clips. Two readers fill in the same keyframes, and one conversion makes
-//! clips of them, so the JSON and binary forms are held to the same rules.
+//! clips of them, so the JSON and binary forms are held to the same rules. Likewise one export
+//! serves both writers.
 
 pub(crate) mod binary;
 #[allow(unsafe_code, missing_docs, non_snake_case, unused, clippy::all, clippy::pedantic)]
@@ -7,8 +8,11 @@ pub(crate) mod binary;
 #[rustfmt::skip]
 mod clips_generated;
 mod convert;
+mod export;
 pub(crate) mod json;
 mod keyframe;
+pub(crate) mod written;
 
 pub(crate) use convert::{LIFT_RANGE_MM, convert, lift_track};
+pub(crate) use export::export;
 pub(crate) use keyframe::RawClip;

@@ -16,7 +16,7 @@ static VECTOR: LazyLock<Rig> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = parse_rig("rig.toml", bytes);
-    for name in ["asset.json", "asset.bin", "sounds.toml"] {
+    for name in ["asset.json", "asset.bin", "asset.tar", "sounds.toml"] {
         let path = FOLDER.path().join(name);
         std::fs::write(&path, bytes).unwrap();
         let catalog = Library::load(&[Root::Path(path)]).catalog().clone();

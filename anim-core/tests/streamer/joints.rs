@@ -32,7 +32,9 @@ fn a_frame_carries_the_goal_only_while_the_move_lasts() {
 
 #[test]
 fn the_other_easings_have_their_own_shapes() {
-    for (easing, quarter) in [(Easing::Linear, 0.1), (Easing::Smooth, 0.0625)] {
+    for (easing, quarter) in
+        [(Easing::Linear, 0.1), (Easing::Smooth, 0.0625), (Easing::In, 0.025), (Easing::Out, 0.175)]
+    {
         let clip = keys("up").joint("head", JointKey { easing, ..joint_key(0, 660, 0.4) }).clip();
         near(Bench::new().perform(play(&clip).cut())[4].joints[0].position, quarter, 1e-5);
     }
@@ -120,4 +122,15 @@ fn after_a_target_out_of_reach_the_next_move_starts_from_the_end_of_the_range() 
     let frames = bench.perform(play(&keys("down").head(0, 660, 9.0).clip()));
     near(head(&frames[1]), 43.0, 1e-2);
     near(head(&frames[9]), 27.0, 1e-2);
+}
+
+#[test]
+fn a_joint_that_is_found_outside_its_range_comes_in_at_the_rigs_pace() {
+    let mut bench = Bench::with(Catalog::default(), |it| (it.rig, it.live) = (slow_rig(), true));
+    bench.send(robot_at(Samples::ZERO, 120.0, true));
+    let path = bench.trace(30, head);
+    near(path[0], 120.0 - 3_000.0 * DT * DT, 1e-3);
+    near(largest_step(&path), 300.0 * DT, 1e-3);
+    near(path[29], 45.0, 1e-4);
+    assert!(!bench.why("head").readings[0].limited.any());
 }

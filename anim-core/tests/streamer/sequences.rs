@@ -102,6 +102,20 @@ fn a_region_repeats_and_the_rest_of_its_clip_plays_once() {
 }
 
 #[test]
+fn a_clips_own_region_serves_unless_the_step_has_one_or_reselects() {
+    let mut tracks = ruler("r", 0.0, 4).tracks().clone();
+    tracks.region = Some((ms(33), ms(99)));
+    let twice = step(&Arc::new(Clip::new("r", tracks).unwrap()), Loops::Times(2));
+    for (step, wanted) in [
+        (twice.clone(), vec![0, 1, 2, 1, 2, 3]),
+        (Step { region: Some((ms(0), ms(33))), ..twice.clone() }, vec![0, 0, 1, 2, 3]),
+        (Step { reselect: true, ..twice }, vec![0, 1, 2, 3, 0, 1, 2, 3]),
+    ] {
+        assert_eq!(marks(Bench::new().perform(sequence([step]).cut())), wanted);
+    }
+}
+
+#[test]
 fn a_play_pauses_seeks_steps_both_ways_and_changes_speed() {
     let mut bench = Bench::new();
     let id = bench.start(play(&ruler("r", 0.0, 30)).cut());

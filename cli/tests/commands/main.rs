@@ -1,11 +1,13 @@
 //! The commands that need no running service, the services themselves, and the demo.
 
 mod access;
+mod authoring;
 mod check;
 mod console;
 mod demo;
 mod engine;
 mod network;
+mod pack;
 mod parts;
 mod peers;
 mod record;

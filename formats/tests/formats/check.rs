@@ -1,6 +1,6 @@
 //! `check`: what it reports on, and what it only consults.
 
-use bunraku_formats::{Root, check};
+use bunraku_formats::{Checks, Root, check};
 use serde_json::json;
 
 use crate::support::*;
@@ -60,4 +60,37 @@ fn a_path_with_nothing_to_read_is_an_error() {
         assert_eq!(errors.len(), 1, "{errors:?}");
         assert_says(&errors[0], &[path, cause]);
     }
+}
+
+#[test]
+fn a_clip_is_held_against_a_rig() {
+    let rig = "version = 1\nname = 'pet'
+        [[joint]]\nname = 'head'\nrange_deg = [-20, 40]\nspeed_deg_s = 300\nacceleration_deg_s2 = 5000
+        [[joint]]\nname = 'tail'\nrange_mm = [0, 9]\nspeed_mm_s = 9\nacceleration_mm_s2 = 99
+        [drive]\ntrack_width_mm = 100\nspeed_mm_s = 100";
+    let rig = bunraku_formats::parse_rig("pet", rig.as_bytes()).unwrap();
+    let clip = "version = 1\n[clip.a]\nhead = [
+        { deg = -10 },
+        { at = 396, for = 99, deg = 37.52, ease = 'linear' },
+        { at = 990, for = 990, deg = 0 },
+        { at = 2970, for = 66, deg = 14, ease = 'linear' }, { at = 3300, for = 990, deg = -30 }]
+        joints.tail = { deg = 1 }
+        joints.tial = { mm = 1 }
+        drive = { for = 99, mm_s = 80, radius_mm = 100 }
+        face = { pose = 'happy' }";
+    let root = folder(&[("a.toml", clip)]);
+    let report = Checks { rig: Some(&rig), progress: None }.run(&[root.path().into()], &[]);
+    let warnings: Vec<_> = report.warnings.iter().map(|it| it.message.as_str()).collect();
+    assert_eq!(
+        warnings,
+        [
+            r#"line 5: clip "a": head needs 480°/s at 0.40 s; the limit is 300"#,
+            r#"line 7: clip "a": head needs 6428°/s² at 2.97 s; the limit is 5000"#,
+            r#"line 7: clip "a": head goes to -30° at 4.29 s; the limit is -20"#,
+            r#"line 9: clip "a": the rig "pet" has no joint "tial"; is it "tail"?"#,
+            r#"line 10: clip "a": a tread needs 120 mm/s at 0.00 s; the limit is 100"#,
+            r#"clip "a": the rig "pet" skips these tracks: face"#,
+        ]
+    );
+    assert_says(&report.errors[0], &["line 8", "\"tail\" is in `mm`"]);
 }

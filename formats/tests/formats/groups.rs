@@ -40,9 +40,10 @@ fn a_bad_entry_is_dropped_and_the_rest_are_kept() {
 }
 
 #[test]
-fn absent_clips_are_one_warning_a_group() {
-    let library = load(&[("g.json", &group(&["a", "b", "c", "d", "e", "f", "h", "a"]))]);
-    assert_warning(&library, &["g.json", "\"a\", \"b\"", "and 2 more"]);
+fn an_absent_clip_is_a_warning_with_its_line() {
+    let text = "{\"Animations\": [{\"Name\": \"nod\"},\n{\"Name\": \"nods\"}]}";
+    let library = load(&[("g.json", text), ("nod.json", &nod("nod", 0.0))]);
+    assert_warning(&library, &["g.json: line 2", "\"nods\"; is it \"nod\"?"]);
 }
 
 #[test]
@@ -70,7 +71,7 @@ fn trigger_maps_are_told_apart_by_name_or_by_target() {
         ("nod.json", &nod("nod", 0.0)),
         ("red.json", &pattern().to_string()),
     ]);
-    assert_warning(&library, &["Backpack", "light patterns", "\"gone\""]);
+    assert_warning(&library, &["Backpack", "a light pattern", "\"gone\""]);
     let catalog = library.catalog();
     assert_eq!(json!(catalog.triggers), json!({"Greet": "nod"}));
     assert_eq!(json!(catalog.light_triggers), json!({"Alarm": "red", "Muted": "gone"}));

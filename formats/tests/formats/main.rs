@@ -3,9 +3,12 @@
 mod binary;
 mod check;
 mod clips;
+mod convert;
 mod folders;
 mod groups;
+mod native;
 mod real;
+mod reload;
 mod rigs;
 mod sounds;
 mod support;

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use bunraku_formats::{Library, check};
+use bunraku_core::source::{Action, ClipRef, Play, Step};
+use bunraku_core::{Frame, NameKind, Request, RequestId, Settings, SoundCue, Streamer};
+use bunraku_formats::{ClipFormat, Library, Root, check};
 use serde::Deserialize;
 
+use crate::convert::to_folder;
 use crate::support::load_path;
 
 fn folder(variable: &str) -> PathBuf {
@@ -80,5 +83,39 @@ fn any_part_of_a_real_root_gives_the_same_clips() {
     for part in ["assets", "assets/animations"].map(|part| load_path(root.join(part))) {
         assert_eq!(part.catalog().clips.len(), 971);
         assert!(part.catalog().clips.iter().all(|(name, clip)| *clip == catalog.clips[name]));
+    }
+}
+
+/// Every frame and every sound of one pass, with the robot ideal.
+fn performance(library: &Library, name: &str) -> Vec<(Frame, Vec<SoundCue>)> {
+    let rig = bunraku_formats::read_rig("../resources/rigs/vector.toml".as_ref()).unwrap();
+    let mut streamer = Streamer::new(Settings::offline(rig, 7), library.catalog().clone());
+    let step = Step::of(ClipRef::Named(name.into(), NameKind::Clip));
+    let request = Request::new(RequestId(1), "test", Action::Play(Play::new(vec![step])));
+    streamer.handle(request.into()).unwrap();
+    let frames = library.catalog().clips[name].length().whole_frames();
+    (0..=frames).map(|_| (streamer.step().clone(), streamer.sounds().collect())).collect()
+}
+
+#[test]
+#[ignore = "needs Vector's files: BUNRAKU_TEST_VECTOR"]
+fn every_real_clip_has_the_same_frames_in_our_format_and_back_in_binary() {
+    let ([root, _], out) = (roots(), tempfile::tempdir().unwrap());
+    let (ours, binary) = (out.path().join("toml"), out.path().join("bin"));
+    assert_eq!(to_folder(&root, out.path(), &ours, ClipFormat::Toml).errors, []);
+    assert_eq!(to_folder(&ours, &root, &binary, ClipFormat::Binary).errors, []);
+    let original = load_path(&root);
+    let sprites = ["assets/sprites", "config/sprites"].map(|folder| root.join(folder));
+    for converted in [ours, binary] {
+        let roots: Vec<_> = sprites.iter().chain([&converted]).cloned().map(Root::Path).collect();
+        let library = Library::load(&roots);
+        let (new, old) = (library.catalog(), original.catalog());
+        assert_eq!(library.clip_records().len(), 994);
+        assert_eq!((&new.groups, &new.triggers), (&old.groups, &old.triggers));
+        let differ = old
+            .clips
+            .keys()
+            .filter(|name| performance(&library, name) != performance(&original, name));
+        assert_eq!(differ.map(|name| &**name).collect::<Vec<_>>(), [""; 0], "in {converted:?}");
     }
 }
