@@ -270,20 +270,38 @@ def check_failures(chain: Chain) -> None:
         chain.anim.process.kill()
         chain.anim = chain.start_anim()
 
+    def freeze_in_mid_drive() -> bool:
+        """A pause of a busy machine may stop the treads just before the blow."""
+        chain.driver.signal(signal.SIGCONT)
+        eventually("the treads to run", chain.drives)
+        chain.driver.signal(signal.SIGSTOP)
+        time.sleep(0.3)
+        return chain.drives()
+
+    def runs_on(blow: signal.Signals) -> None:
+        """Nothing tells the robot to stop, and the fake does not stop by itself."""
+        eventually("the treads to run", freeze_in_mid_drive)
+        chain.driver.signal(blow)
+        since, x = len(fake.accepted), fake.x
+        eventually("the link to time out", lambda: fake.link is None)
+        tally.check(
+            chain.drives() and len(fake.accepted) == since and fake.x - x > 300,
+            f"after {blow.name} to the driver it runs on, as its page warns: "
+            f"{fake.x - x:.0f} mm by the time that its link ends, and still going",
+        )
+
     chain.drive()
-    chain.driver.freeze()
-    holds("a frozen driver's link times out", lambda: fake.link is None)
-    chain.driver.thaw()
+    runs_on(signal.SIGSTOP)
+    since = len(fake.accepted)
+    chain.driver.signal(signal.SIGCONT)
     holds(
         "it reconnects by itself",
         lambda: fake.connections == 2 and fake.link and fake.link.played_frames,
     )
-    eventually("the treads to run", chain.drives)
+    holds("and stops every motor as it does", lambda: bytes([wire.STOP]) in fake.accepted[since:])
 
-    chain.driver.kill()
-    time.sleep(0.3)
+    runs_on(signal.SIGKILL)
     chain.anim.process.kill()
-    fake.wheels = (100, 100)
     chain.driver, chain.address = chain.start_driver(ANY_PORT)
     holds("a new driver stops what a killed one left running", chain.stands)
     chain.anim = chain.start_anim()

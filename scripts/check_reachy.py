@@ -48,6 +48,8 @@ DROOP = math.radians(55)
 Pose = Sequence[float]
 REST = (0, 0, 0, 0, 0, 0, -DROOP, DROOP, 0)
 BOW = (0.005, -0.004, 0.008, 0.1, 0.2, 0.5, -0.3, 0.6, 0.3)
+ASLEEP = (-0.021, 0, -0.044, 0, 0.42, 0, -3.05, 3.05, 0)
+WAKE = "hold head_x=0 head_y=0 head_z=0 head_roll=0 head=0 gaze=0 lift=32 --blend 2 --seconds 2"
 
 LAUNCHER = """
 import reachy_mini.daemon.app.main as daemon
@@ -73,10 +75,10 @@ def isolate() -> None:
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
 
-def get(path: str) -> Any:
+def get(path: str, method: str = "GET") -> Any:
     connection = http.client.HTTPConnection(HOST, PORT, timeout=PATIENCE)
     try:
-        connection.request("GET", path)
+        connection.request(method, path)
         return json.load(connection.getresponse())
     finally:
         connection.close()
@@ -240,6 +242,7 @@ class Show:
 
 def write_clips(stage: Stage) -> None:
     write_move(stage, "bow", [(0, REST), (1, REST), (4, BOW), (600, BOW)])
+    write_move(stage, "sleep", [(0, REST), (2, ASLEEP), (600, ASLEEP)])
     write_move(stage, "rest", [(0, REST), (600, REST)])
     # An antenna that never keeps still: 0.5 rad/s, out and back.
     write_move(stage, "sweep", [(4 * n, (*REST[:7], 1 + n % 2 * 2, 0)) for n in range(100)])
@@ -282,6 +285,15 @@ def check_following(show: Show, tally: Tally) -> None:
     show.settles(tally, "a gaze to the left", (*REST[:5], math.radians(20), *REST[6:]))
 
 
+def check_waking(show: Show, tally: Tally) -> None:
+    show.play("sleep")
+    eventually("the head to go down", lambda: daemon_pose()[2] < -0.035)
+    at_rest()
+    show.stage.run(show.anim, "stop")
+    show.stage.run(show.anim, *WAKE.split(), seconds=2)
+    show.settles(tally, "from its shell, the page's waking step", REST)
+
+
 def check_stop(show: Show, tally: Tally, who: str, blow: signal.Signals) -> None:
     show.play("rest")
     eventually("the antenna to come back", lambda: daemon_pose()[7] < 1.1)
@@ -321,6 +333,12 @@ def check_return(show: Show, tally: Tally, daemon: Process) -> None:
         eventually(f"the motors to be {mode}", has_mode)
         show.await_motors(word == "on")
         tally.check(True, f"motors {word} leaves the daemon's motors {mode}")
+    get("/api/motors/set_mode/disabled", "POST")
+    show.await_motors(False)
+    problem = show.stage.status(show.anim)["driver"]["problem"] or ""
+    tally.check('"disabled"' in problem, f"when another client disables them: {problem}")
+    show.stage.run(show.anim, "motors", "on")
+    tally.check(get("/api/motors/status")["mode"] == "enabled", "motors on enables them again")
 
 
 def main() -> None:
@@ -339,6 +357,8 @@ def main() -> None:
             daemon = start_daemon(stage, "--sim", "--headless")
             with tally.part("following"), Show(stage) as show:
                 check_following(show, tally)
+            with tally.part("waking"), Show(stage) as show:
+                check_waking(show, tally)
             for who in ("animation process", "driver"):
                 for blow in (signal.SIGTERM, signal.SIGKILL, signal.SIGSTOP):
                     with tally.part(f"{blow.name} to the {who}"), Show(stage) as show:

@@ -67,6 +67,9 @@ class Trial:
     def robot(self) -> Any:
         return self.stage.status(self.anim)["robot"] or {}
 
+    def problem(self) -> str:
+        return self.stage.status(self.anim)["driver"]["problem"] or ""
+
     def play(self, clip: str) -> None:
         self.stage.run(self.anim, "play", clip, "--forever", "--detach")
 
@@ -163,6 +166,54 @@ def shipped_rig(trial: Trial, bus: FakeBus) -> None:
     trial.stage.run(trial.anim, "motors", "on")
     eventually("torque", lambda: head["torque"] and tail["torque"])
     trial.check(head.jumps + tail.jumps == 0, "motors on holds it where it was left")
+
+
+def out_of_range(trial: Trial, bus: FakeBus) -> None:
+    head = bus.servos[1]
+    head["position"] = 3400
+    trial.start_driver()
+    trial.start_anim()
+    trial.expect("a joint that starts out of range comes in", lambda: head["position"] == 2560)
+    trial.stage.run(trial.anim, "motors", "off")
+    eventually("torque to go", lambda: not head["torque"])
+    head["position"] = 1000
+    trial.stage.run(trial.anim, "motors", "on")
+    trial.expect("so does one that drooped out of it", lambda: head["position"] == 1798)
+    # 270°/s is 61 steps in 20 ms, a busy machine joins a few writes, and each way is over 790.
+    trial.check(head.longest_move < 500, f"by at most {head.longest_move} steps in a write")
+
+    trial.stage.run(trial.anim, "motors", "off")
+    eventually("torque to go", lambda: not head["torque"])
+    head["position"], head["min"] = 1200, 1900
+    command = [trial.stage.bunraku, "motors", "on", "--anim", trial.anim.address]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False)
+    trial.check(done.returncode == 1, f"outside its stored limits, {done.stderr.strip()!r}")
+    trial.expect("status names it", lambda: 'servo 1 ("head") stands outside' in trial.problem())
+    trial.check((head["torque"], head["position"]) == (0, 1200), "it has not moved")
+    head["position"] = 2000
+    trial.expect("turned inside them, it gets torque", lambda: head["torque"])
+
+
+def causes(trial: Trial, bus: FakeBus) -> None:
+    bus.absent = {1, 2}
+    trial.start_driver()
+    trial.anim = trial.stage.anim(trial.address, "timer")
+    words = ('servo 1 ("head"), servo 2 ("tail") do not answer', "power", "baud", "bunraku scan")
+    trial.expect(
+        "status names every silent servo, and what to try",
+        lambda: all(word in trial.problem() for word in words),
+    )
+    bus.absent = {2}
+    trial.expect("then the one", lambda: trial.problem() == 'servo 2 ("tail") does not answer')
+    bus.absent = set()
+    trial.expect("then none", lambda: trial.robot().get("motors_on") and not trial.problem())
+    bus.servos[1]["faults"] = 4
+    hot = 'servo 1 ("head") reports: overheating'
+    trial.expect("it names a fault under torque", lambda: trial.problem() == hot)
+    bus.servos[1]["faults"] = 0
+    trial.expect("until that has gone", lambda: not trial.problem())
+    refusal = trial.run("scan", "--device", trial.port).stderr
+    trial.check("is a driver running" in refusal, f"scan on its port says {refusal.strip()!r}")
 
 
 def rover(trial: Trial, bus: FakeBus) -> None:
@@ -275,6 +326,7 @@ def main() -> None:
         sys.exit(__doc__)
     tally = Tally()
     parts = {prove_fake: (1, 2, 3), new_robot: (1, 7), shipped_rig: (1, 2), rover: (1, 2, 3, 4)}
+    parts |= {out_of_range: (1, 2), causes: (1, 2)}
 
     def run(kind: str) -> None:
         for part, ids in parts.items():

@@ -69,6 +69,8 @@ class Servo:
         self.registers = REGISTERS[kind]
         self.memory = bytearray(256)
         self.visited = {position}
+        # The most steps that one write has moved it.
+        self.longest_move = 0
         # How often torque came on with the goal somewhere else.
         self.jumps = 0
         self["position"], self["max"], self["model"] = position, 4095, 777
@@ -100,6 +102,7 @@ class Servo:
         is_wheel = self["mode"] == 1
         if self["torque"] and not is_wheel:
             self.jumps += not had_torque and self["goal"] != self["position"]
+            self.longest_move = max(self.longest_move, abs(self["goal"] - self["position"]))
             self["position"] = self["goal"]
             self.visited.add(self["goal"])
         self["speed"] = self["goal_speed"] if self["torque"] and is_wheel else 0

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::explanation::{Explanation, Part, Role, WhyError};
 use crate::source::Standing;
-use crate::{Channel, Channels, Hindrance, Limited, Rig, RobotState, Samples};
+use crate::{Channel, Channels, Hindrance, Limited, Name, Rig, RobotState, Samples};
 
 /// A minute, and a few seconds more for the lead.
 const FRAMES: usize = 1_920;
@@ -61,6 +61,8 @@ struct Moment {
     presence: Presence,
     /// Why the driver would not run the treads as asked.
     danger: Option<Hindrance>,
+    /// What the driver said was wrong with the robot.
+    problem: Option<Name>,
     /// Shared between frames until it changes.
     cast: Arc<[Standing]>,
 }
@@ -98,9 +100,11 @@ impl History {
         start: Samples,
         presence: Presence,
         danger: Option<Hindrance>,
+        problem: Option<Name>,
     ) -> &mut [Reading] {
         let cast = self.casts.front().cloned().unwrap_or_default();
-        let (slot, moment) = (self.recorded % FRAMES, Moment { start, presence, danger, cast });
+        let slot = self.recorded % FRAMES;
+        let moment = Moment { start, presence, danger, problem, cast };
         self.recorded += 1;
         if slot == self.moments.len() {
             self.moments.push(moment);
@@ -177,6 +181,7 @@ impl History {
             needs_driver: channel != Channel::AUDIO && channel != Channel::EVENTS,
             presence: moment.presence,
             danger: moment.danger.filter(|_| channel == Channel::BODY),
+            problem: moment.problem.clone(),
             parts: explanation::parts(&moment.cast, channel),
             readings,
         })

@@ -41,7 +41,7 @@ pub struct Limiter {
 struct Follower {
     position: f32,
     velocity: f32,
-    /// What was asked for on the step before, within range.
+    /// What was asked for on the step before.
     wanted: f32,
     /// How fast that was moving.
     wanted_velocity: f32,
@@ -51,6 +51,8 @@ struct Follower {
 const SLACK: f32 = 1.001;
 /// The share of its braking that a joint counts on, so that rounding cannot carry it past a target.
 const BRAKING: f32 = 0.99;
+/// Radians or metres outside its range at which a measured position is taken for nonsense.
+const NONSENSE: f32 = 1e4;
 
 impl Limiter {
     /// Starts with every joint at its rest position.
@@ -59,11 +61,12 @@ impl Limiter {
         Self { joints, treads: [0.0; 2] }
     }
 
-    /// Starts again from measured positions, with nothing moving.
+    /// Starts again from measured positions, with nothing moving. A joint that is outside its range
+    /// starts there too, and its next steps bring it in within its speed and acceleration.
     pub fn reset(&mut self, rig: &Rig, positions: &[f32]) {
         for ((follower, joint), at) in self.joints.iter_mut().zip(&rig.joints).zip(positions) {
-            let at = if at.is_finite() { *at } else { follower.position };
-            *follower = Follower::still(at.clamp(joint.min, joint.max));
+            let is_sane = (joint.min - NONSENSE..=joint.max + NONSENSE).contains(at);
+            *follower = Follower::still(if is_sane { *at } else { follower.position });
         }
         self.treads = [0.0; 2];
     }
@@ -88,7 +91,7 @@ impl Limiter {
         let (joint, Follower { position, velocity, .. }) = (&rig.joints[index], self.joints[index]);
         let velocity =
             (velocity.abs() - joint.max_acceleration * seconds).max(0.0).copysign(velocity);
-        let position = (position + velocity * seconds).clamp(joint.min, joint.max);
+        let position = moved(joint, position, velocity * seconds);
         self.joints[index] = Follower { velocity, ..Follower::still(position) };
     }
 
@@ -116,6 +119,11 @@ impl Limiter {
     }
 }
 
+/// A move that neither leaves the range nor goes further outside it.
+fn moved(joint: &Joint, from: f32, by: f32) -> f32 {
+    (from + by).clamp(joint.min.min(from), joint.max.max(from))
+}
+
 /// Scales a pair down until neither exceeds `limit`, and says whether it had to.
 fn shrink(pair: &mut [f32; 2], limit: f32) -> bool {
     let largest = pair[0].abs().max(pair[1].abs());
@@ -132,7 +140,7 @@ impl Follower {
     }
 
     fn step(&mut self, joint: &Joint, asked: f32, seconds: f32) -> Limited {
-        let wanted = if asked.is_nan() { self.wanted } else { asked.clamp(joint.min, joint.max) };
+        let wanted = if asked.is_nan() { self.wanted } else { asked }.clamp(joint.min, joint.max);
         let mut limited = Limited { range: asked.is_nan(), ..Limited::default() };
         limited.range |= (asked - wanted).abs() > (joint.max - joint.min) * 1e-5;
 
@@ -168,7 +176,7 @@ impl Follower {
         } else {
             limited.speed = direct.abs() > joint.max_speed && velocity.abs() == joint.max_speed;
             limited.acceleration = !limited.speed;
-            let position = (self.position + velocity * seconds).clamp(joint.min, joint.max);
+            let position = moved(joint, self.position, velocity * seconds);
             *self = Self { position, velocity, wanted, wanted_velocity };
         }
         limited

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::pose::Point;
-use crate::{Channel, Channels, Rig};
+use crate::{Channel, Channels, JointUnit, Rig};
 
 /// Says that a standard channel moves a joint. One channel may move several.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,9 +26,15 @@ pub struct Route {
 }
 
 impl Mapping {
-    /// The head's pitch, up from level; the lift's height; how far the present clip has turned the
+    /// The head's pitch, up from level; the lift's height; how far the present play has turned the
     /// body, anticlockwise; and the gaze's yaw, to the left.
     pub const CHANNELS: [&str; 4] = ["head", "lift", "turn", "gaze"];
+
+    /// The unit of a standard channel.
+    pub fn unit(channel: &str) -> Option<JointUnit> {
+        let unit = if channel == "lift" { JointUnit::Metres } else { JointUnit::Radians };
+        Self::CHANNELS.contains(&channel).then_some(unit)
+    }
 
     pub(crate) fn fault(&self, rig: &Rig) -> Option<&'static str> {
         let Route { joint, scale, offset } = self.route;
@@ -68,13 +74,44 @@ impl Route {
 }
 
 impl Rig {
-    /// The joints that a track moves: those that it is mapped to, or else the one of its name.
+    /// The unit of a track's targets, if it moves a joint.
+    pub fn unit_of(&self, track: &str) -> Option<JointUnit> {
+        match self.map.iter().any(|mapping| mapping.channel == track) {
+            true => Mapping::unit(track),
+            false => self.routes(track).next().map(|route| self.joints[route.joint].unit),
+        }
+    }
+
+    /// The places of the joints that the standard channels move.
+    pub fn standard_joints(&self) -> Vec<usize> {
+        let routes = Mapping::CHANNELS.into_iter().flat_map(|channel| self.routes(channel));
+        routes.map(|route| route.joint).collect()
+    }
+
+    /// Whether a joint turns the body, there being no treads to do it.
+    pub(crate) fn turns_by_joint(&self) -> bool {
+        self.drive.is_none() && self.routes("turn").next().is_some()
+    }
+
+    /// The joints that a track moves: the one of its name, as it is unless the track has a map onto
+    /// that very joint, and those that it is mapped to.
     pub(crate) fn routes<'a>(&'a self, track: &'a str) -> impl Iterator<Item = Route> + 'a {
         let mapped = self.map.iter().filter(move |mapping| mapping.channel == track);
-        let name = if track == "gaze" { "head_yaw" } else { track };
-        let own = self.joint_index(name).filter(|_| mapped.clone().next().is_none());
+        let mapped = mapped.map(|mapping| mapping.route);
+        let neck = || (track == "gaze").then(|| self.joint_index("head_yaw")).flatten();
+        let own = self.joint_index(track).or_else(neck);
+        let own = own.filter(|&joint| mapped.clone().all(|route| route.joint != joint));
         let own = own.map(|joint| Route { joint, scale: 1.0, offset: 0.0 });
-        mapped.map(|mapping| mapping.route).chain(own)
+        own.into_iter().chain(mapped)
+    }
+}
+
+impl Channel {
+    /// The one channel that speaks for a track: itself, or else the first joint that it moves.
+    pub(crate) fn leading(rig: &Rig, track: &str) -> Option<Self> {
+        let track = if track == "body" && rig.turns_by_joint() { "turn" } else { track };
+        let first = || rig.routes(track).next().map(|route| Self::joint(route.joint));
+        Self::named(rig, track).or_else(first)
     }
 }
 

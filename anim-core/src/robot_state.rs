@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Hindrance, Samples};
+use crate::{Hindrance, Name, Samples};
 
 /// Where the treads have taken the robot since its driver started.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,6 +44,8 @@ pub struct RobotState {
     pub on_charger: bool,
     /// Battery voltage, if it has a battery.
     pub battery_volts: Option<f32>,
+    /// What is wrong with the hardware, as one line for its user. The motors may be on even so.
+    pub problem: Option<Name>,
 }
 
 impl RobotState {

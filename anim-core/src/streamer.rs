@@ -6,7 +6,7 @@ mod slice;
 
 use std::sync::Arc;
 
-use bunraku_face::{Colour, Face};
+use bunraku_face::{Colour, Face, Style};
 use serde::{Deserialize, Serialize};
 
 pub use self::cast::Activity;
@@ -60,6 +60,7 @@ pub struct Snapshot {
     heading: Heading,
     mood: Mood,
     colour: Colour,
+    style: Option<Style>,
     /// Whether a driver is expected.
     live: bool,
     presence: Presence,
@@ -130,6 +131,7 @@ impl Streamer {
             heading: Heading::new(),
             mood: Mood::Default,
             colour: Colour::default(),
+            style: None,
             live,
             presence: if live { Presence::Absent } else { Presence::Ready },
             robot: None,
@@ -173,6 +175,11 @@ impl Streamer {
         self.state.colour
     }
 
+    /// The style that the eyes are drawn in, if the rig has a screen.
+    pub fn style(&self) -> Option<Style> {
+        self.state.rig.screen.map(|screen| self.state.style.unwrap_or(screen.own_style()))
+    }
+
     /// The driver's latest report.
     pub fn robot(&self) -> Option<&RobotState> {
         self.state.robot.as_ref()
@@ -207,6 +214,7 @@ impl Streamer {
                 crate::request::within("the saturation", colour.saturation.into(), 0.0, 1.0)?;
                 self.state.colour = colour;
             }
+            Input::Style(style) => self.state.style = style,
             Input::DriverFound(rig) => self.adopt(rig),
             Input::DriverLost => (self.state.presence, self.state.robot) = (Presence::Absent, None),
             Input::RobotState(robot) => self.observe(robot),
@@ -232,7 +240,8 @@ impl Streamer {
         frame.events.extend(missed.drain(..).chain(self.outbox.events.drain(..)).take(MAX_EVENTS));
         frame.epoch = live.then(|| robot.as_ref().map_or(0, |robot| robot.epoch));
         let danger = robot.as_ref().and_then(|robot| robot.holds_treads(treads.speeds));
-        let readings = self.history.record(whole.start, *presence, danger);
+        let problem = robot.as_ref().and_then(|robot| robot.problem.clone());
+        let readings = self.history.record(whole.start, *presence, danger, problem);
 
         frame.joints.clear();
         for (index, points) in self.mix.joints.iter().enumerate() {
@@ -293,9 +302,7 @@ impl Streamer {
     pub fn why(&self, track: &str, at: Samples) -> Result<Explanation, WhyError> {
         let rig = &self.state.rig;
         let unknown = || WhyError::Track(crate::request::unknown_track(rig, track));
-        // A standard channel is explained by the first joint that it moves.
-        let mapped = rig.routes(track).next().map(|route| Channel::joint(route.joint));
-        self.history.explain(rig, Channel::named(rig, track).or(mapped).ok_or_else(unknown)?, at)
+        self.history.explain(rig, Channel::leading(rig, track).ok_or_else(unknown)?, at)
     }
 
     fn cue(&mut self, order: SoundOrder) {
@@ -335,8 +342,11 @@ impl Streamer {
         // A robot that has just come, or has not been following, is wherever it was left.
         if is_new || (*before != Presence::Ready && presence == Presence::Ready) {
             limiter.reset(rig, &robot.joints);
-            (0..rig.joints.len())
-                .for_each(|joint| mixer.resume_from(joint, limiter.position(joint), RESUME_BLEND));
+            for (index, joint) in rig.joints.iter().enumerate() {
+                // From outside the range, it is the limiter that brings a joint in.
+                let position = limiter.position(index).clamp(joint.min, joint.max);
+                mixer.resume_from(index, position, RESUME_BLEND);
+            }
         }
         self.state.presence = presence;
         self.state.heading.measured(robot.at, robot.odometry.heading);

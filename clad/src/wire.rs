@@ -18,6 +18,8 @@ use crate::{Order, Pace};
 
 /// The longest clip or event name that travels, in bytes. A longer one is cut short.
 pub(crate) const MAX_NAME: usize = 256;
+/// The longest account of a robot's problem, in bytes. A longer one is cut short.
+pub(crate) const MAX_PROBLEM: usize = 512;
 /// The most events in one message; a frame with more takes several.
 pub(crate) const MAX_EVENTS: usize = 64;
 /// The most pictures in one offer or request.

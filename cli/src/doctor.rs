@@ -8,20 +8,28 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use bunraku_audio::{ClockChoice, Speaker};
+use bunraku_core::wiring::Wiring;
+use bunraku_core::{JointUnit, Rig};
 use bunraku_engine::{Client, Status};
+use bunraku_robot::{BackendInfo, DeviceKind};
 use rustix::fs::{Access, access};
 use serde::Serialize;
 
 use crate::address::{self, DEFAULT_ANIM, DEFAULT_ROBOT};
-use crate::assets::{self, DEFAULT_RIG};
 use crate::key::KeyFile;
-use crate::print;
+use crate::{assets, print, serve};
+
+/// As a share of a joint's range.
+const FAR_FROM_REST: f32 = 0.1;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(long, value_name = "NAME|FILE", default_value = DEFAULT_RIG)]
-    #[arg(help = assets::rig_help("The robot"))]
-    rig: PathBuf,
+    /// The driver's --backend
+    #[arg(long, value_name = "NAME", default_value = "sim", value_parser = serve::backend())]
+    backend: &'static BackendInfo,
+    #[arg(long, value_name = "NAME|FILE")]
+    #[arg(help = assets::rig_help("The robot, if not the back end's usual one"))]
+    rig: Option<PathBuf>,
     /// The driver's --device, if it has one
     #[arg(long, value_name = "ADDR|PATH")]
     device: Option<String>,
@@ -51,26 +59,35 @@ struct Finding {
     check: &'static str,
     verdict: Verdict,
     seen: String,
-    advice: &'static str,
+    advice: String,
 }
 
 fn fine(check: &'static str, seen: impl ToString) -> Finding {
-    Finding { check, verdict: Verdict::Ok, seen: seen.to_string(), advice: "" }
+    Finding { check, verdict: Verdict::Ok, seen: seen.to_string(), advice: String::new() }
 }
 
-fn warning(check: &'static str, seen: impl ToString, advice: &'static str) -> Finding {
-    Finding { verdict: Verdict::Warning, advice, ..fine(check, seen) }
+fn warning(check: &'static str, seen: impl ToString, advice: &str) -> Finding {
+    Finding { verdict: Verdict::Warning, advice: advice.into(), ..fine(check, seen) }
 }
 
-fn failure(check: &'static str, seen: impl ToString, advice: &'static str) -> Finding {
-    Finding { verdict: Verdict::Failure, advice, ..fine(check, seen) }
+fn failure(check: &'static str, seen: impl ToString, advice: &str) -> Finding {
+    Finding { verdict: Verdict::Failure, advice: advice.into(), ..fine(check, seen) }
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut findings = vec![sound()];
-    findings.extend(rig(&args.rig));
-    findings.extend(args.device.as_deref().map(device));
-    findings.extend(processes(&args).await);
+    let read = assets::wired_rig(args.rig.as_deref().unwrap_or(args.backend.default_rig.as_ref()));
+    match &read {
+        Ok((described, wiring)) => {
+            findings.extend(rig(described, wiring));
+            findings.push(backend(&args, described, wiring));
+        }
+        Err(error) => {
+            findings.push(failure("rig", error, "Mend the file; docs/rigs.md lists the keys."));
+        }
+    }
+    findings.extend(args.device.as_deref().map(|given| device(args.backend, given)));
+    findings.extend(processes(&args, read.as_ref().ok().map(|(rig, _)| rig)).await);
 
     if args.json {
         print::json(&findings)?;
@@ -103,15 +120,8 @@ fn sound() -> Finding {
     }
 }
 
-fn rig(name_or_file: &Path) -> Vec<Finding> {
-    let (rig, wiring) = match assets::wired_rig(name_or_file) {
-        Ok(read) => read,
-        Err(error) => {
-            return vec![failure("rig", error, "Mend the file; docs/rigs.md lists the keys.")];
-        }
-    };
-    let has_head = rig.joint_index("head").is_some()
-        || rig.map.iter().any(|mapping| mapping.channel == "head");
+fn rig(rig: &Rig, wiring: &Wiring) -> Vec<Finding> {
+    let has_head = rig.unit_of("head").is_some();
     let seen = format!("{:?}, with {}", rig.name, print::count(rig.joints.len(), "joint"));
     let mut findings = vec![match has_head || rig.joints.is_empty() {
         true => fine("rig", seen),
@@ -122,25 +132,48 @@ fn rig(name_or_file: &Path) -> Vec<Finding> {
         ),
     }];
     let advice = "Join the group `video`, then log in again.";
-    findings.extend(wiring.framebuffer.map(|screen| writable("framebuffer", &screen.path, advice)));
-    findings.extend(wiring.ddp.map(|lights| resolvable("lights", &lights.address)));
+    findings.extend(
+        wiring.framebuffer.iter().map(|screen| writable("framebuffer", &screen.path, advice)),
+    );
+    findings.extend(wiring.ddp.iter().map(|lights| resolvable("lights", &lights.address)));
     findings
 }
 
-fn device(device: &str) -> Finding {
-    match device.starts_with(['/', '.']) {
-        true => writable(
+fn backend(args: &Args, rig: &Rig, wiring: &Wiring) -> Finding {
+    match args.backend.check(rig, wiring, args.device.as_deref()) {
+        Ok(()) => fine("backend", format!("{} takes this set-up", args.backend.name)),
+        Err(error) => failure(
+            "backend",
+            error,
+            "The driver would refuse to start. Mend --rig or --device; see docs/robots/.",
+        ),
+    }
+}
+
+fn device(backend: &BackendInfo, device: &str) -> Finding {
+    match backend.device {
+        DeviceKind::None => failure(
+            "device",
+            format!("the {} back end would not use {device:?}", backend.name),
+            "Give the driver's --backend too.",
+        ),
+        DeviceKind::SerialPort => writable(
             "device",
             Path::new(device),
             "Join the port's group, usually `dialout`, then log in again.",
         ),
-        false => resolvable("device", device),
+        DeviceKind::Address => resolvable("device", device),
     }
 }
 
 /// It is not opened, since opening a serial port can reset what is on it.
 fn writable(check: &'static str, path: &Path, if_denied: &'static str) -> Finding {
     match access(path, Access::READ_OK | Access::WRITE_OK).map_err(std::io::Error::from) {
+        Ok(()) if path.is_dir() => failure(
+            check,
+            format!("{path:?} is a folder"),
+            "Look for the device's name under /dev.",
+        ),
         Ok(()) => fine(check, format!("{path:?} can be read and written")),
         Err(error) if error.kind() == ErrorKind::PermissionDenied => {
             failure(check, format!("{path:?}: {error}"), if_denied)
@@ -160,7 +193,7 @@ fn resolvable(check: &'static str, address: &str) -> Finding {
     }
 }
 
-async fn processes(args: &Args) -> Vec<Finding> {
+async fn processes(args: &Args, rig: Option<&Rig>) -> Vec<Finding> {
     let key = match args.key.read() {
         Ok(key) => key,
         Err(error) => {
@@ -177,10 +210,12 @@ async fn processes(args: &Args) -> Vec<Finding> {
     .await
     {
         Ok(status) => {
-            return vec![
-                fine("ports", format!("an animation process answers at {}", args.anim)),
-                link(&status),
-            ];
+            let port = fine("ports", format!("an animation process answers at {}", args.anim));
+            let pose = rig.and_then(|rig| pose(rig, &status));
+            return [Some(port), Some(link(&status)), robot(&status), pose]
+                .into_iter()
+                .flatten()
+                .collect();
         }
         Err(error) => error,
     };
@@ -208,7 +243,7 @@ async fn processes(args: &Args) -> Vec<Finding> {
 }
 
 fn link(status: &Status) -> Finding {
-    let (Some(link), Some(robot)) = (&status.link, &status.robot) else {
+    let (Some(link), Some(_)) = (&status.link, &status.robot) else {
         let (address, problem) =
             (status.driver.address.as_deref(), status.driver.problem.as_deref());
         let seen = format!(
@@ -223,17 +258,51 @@ fn link(status: &Status) -> Finding {
         );
     };
     let seen = format!("loss {:.1}%, round trip {:.1?}", link.loss * 100.0, link.round_trip);
-    if status.emergency_stop {
-        failure("link", "the emergency stop is latched", "Run `bunraku release`.")
-    } else if !robot.motors_on {
-        failure(
-            "link",
-            "the motors are off",
-            "Run `bunraku motors on`. If they stay off, the driver's log names what is missing.",
-        )
-    } else if link.loss > 0.1 || link.round_trip.as_millis() > 200 {
+    if link.loss > 0.1 || link.round_trip.as_millis() > 200 {
         warning("link", seen, "Move nearer to the access point, or use a cable.")
     } else {
         fine("link", seen)
     }
+}
+
+fn robot(status: &Status) -> Option<Finding> {
+    Some(match (status.robot.as_ref()?.motors_on, &status.driver.problem) {
+        (false, Some(problem)) => failure(
+            "robot",
+            format!("the motors are off: {problem}"),
+            "Put that right. The driver keeps trying, and needs no restart.",
+        ),
+        _ if status.emergency_stop => {
+            failure("robot", "the emergency stop is latched", "Run `bunraku release`.")
+        }
+        (false, None) => {
+            failure("robot", "the motors are switched off", "Run `bunraku motors on`.")
+        }
+        (true, Some(problem)) => {
+            warning("robot", problem, "It still moves, but see to that before it shuts down.")
+        }
+        (true, None) => fine("robot", "the motors are on"),
+    })
+}
+
+/// Joints that ordinary clips would leave far from rest, as those of a sleeping Reachy Mini.
+fn pose(rig: &Rig, status: &Status) -> Option<Finding> {
+    let robot = status.robot.as_ref().filter(|it| it.motors_on && status.rig.name == rig.name)?;
+    let moved = rig.standard_joints();
+    let strays = rig.joints.iter().enumerate().filter(|(index, joint)| {
+        let is_far = |at: &f32| (at - joint.rest).abs() > (joint.max - joint.min) * FAR_FROM_REST;
+        // The advice is a command, so it holds only names that a shell leaves alone.
+        let is_plain = joint.name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        is_plain && !moved.contains(index) && robot.joints.get(&joint.name).is_some_and(is_far)
+    });
+    let (names, targets): (Vec<_>, Vec<_>) = strays
+        .map(|(_, joint)| {
+            let is_angle = joint.unit == JointUnit::Radians;
+            let rest = if is_angle { joint.rest.to_degrees() } else { joint.rest * 1e3 };
+            (joint.name.as_str(), format!("{}={rest:.0}", joint.name))
+        })
+        .unzip();
+    let seen = format!("far from rest, and moved by no standard channel: {}", names.join(", "));
+    let advice = format!("Run `bunraku hold {} --blend 2 --seconds 2`.", targets.join(" "));
+    (!names.is_empty()).then(|| warning("pose", seen, &advice))
 }

@@ -18,6 +18,7 @@ impl Client {
     }
 
     /// Gives the motors power, or lets them go limp. Motion starts again from the measured pose.
+    /// If they are not on within 3 s it is an error, which gives the cause.
     pub async fn set_motors(&self, on: bool) -> Result<()> {
         self.answer(self.api().set_motors(wire::MotorsRequest { on }).await).map(drop)
     }

@@ -28,7 +28,8 @@ pub trait Backend: Send {
         None
     }
 
-    /// Gives the motors power, holding them where they are, or lets them go limp.
+    /// Gives the motors power, holding them where they are, or lets them go limp. Every order is passed
+    /// on, even one that repeats the last.
     fn power(&mut self, now: Duration, on: bool);
 
     /// Runs the left and right treads at these speeds, in metres a second, until the next call.
@@ -45,7 +46,7 @@ pub trait Backend: Send {
 
     /// The robot as it is now. The driver fills in the time, the epoch and the emergency stop.
     /// While the hardware is absent, say that the motors are off: when they come on again, motion
-    /// starts from the pose that is then measured.
+    /// starts from the pose that is then measured. Say what is wrong in `problem`, which users see.
     fn measure(&mut self, now: Duration) -> RobotState;
 
     /// Its own speaker, if sound is to go there and not to this machine's sound device.
@@ -68,7 +69,29 @@ pub struct BackendInfo {
     pub default_rig: &'static str,
     /// One line, for help text.
     pub summary: &'static str,
+    /// What its `--device` is.
+    pub device: DeviceKind,
+    check: Check,
     pub(crate) open: Open,
+}
+
+/// What a back end's `--device` names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceKind {
+    /// Nothing.
+    None,
+    /// A `host:port`.
+    Address,
+    /// A serial port's path.
+    SerialPort,
+}
+
+impl BackendInfo {
+    /// Whether a driver would take this rig and this device. Nothing is opened or sent.
+    pub fn check(&self, rig: &Rig, wiring: &Wiring, device: Option<&str>) -> Result<(), Error> {
+        rig.validate().map_err(|cause| Error::Rig { name: rig.name.clone(), cause })?;
+        (self.check)(&Setup { rig, wiring, device })
+    }
 }
 
 /// What a back end is opened with.
@@ -79,6 +102,7 @@ pub(crate) struct Setup<'a> {
     pub device: Option<&'a str>,
 }
 
+type Check = fn(&Setup) -> Result<(), Error>;
 type Open = fn(&Setup) -> Result<Box<dyn Backend>, Error>;
 
 /// Every back end.
@@ -87,30 +111,40 @@ pub const BACKENDS: &[BackendInfo] = &[
         name: "sim",
         default_rig: "vector",
         summary: "an ideal robot in memory: joints, treads, screen and lights",
+        device: DeviceKind::None,
+        check: |_| Ok(()),
         open: sim::open,
     },
     BackendInfo {
         name: "cozmo",
         default_rig: "cozmo",
         summary: "Cozmo, over its Wi-Fi: head, lift, treads, face, lights and sound",
+        device: DeviceKind::Address,
+        check: |setup| cozmo::check(setup).map(drop),
         open: cozmo::open,
     },
     BackendInfo {
         name: "dynamixel",
         default_rig: "pet",
         summary: "Dynamixel X servos on a serial port: joints and wheels",
-        open: servo::open_dynamixel,
+        device: DeviceKind::SerialPort,
+        check: |setup| servo::check(&servo::DYNAMIXEL, setup).map(drop),
+        open: |setup| servo::open(&servo::DYNAMIXEL, setup),
     },
     BackendInfo {
         name: "feetech",
         default_rig: "pet",
         summary: "Feetech STS servos on a serial port: joints and wheels",
-        open: servo::open_feetech,
+        device: DeviceKind::SerialPort,
+        check: |setup| servo::check(&servo::FEETECH, setup).map(drop),
+        open: |setup| servo::open(&servo::FEETECH, setup),
     },
     BackendInfo {
         name: "reachy-mini",
         default_rig: "reachy-mini",
         summary: "Reachy Mini, through its daemon: head, antennas and body",
+        device: DeviceKind::Address,
+        check: |setup| reachy::check(setup).map(drop),
         open: reachy::open,
     },
 ];

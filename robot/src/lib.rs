@@ -18,7 +18,7 @@ use std::path::PathBuf;
 
 pub use backend::servo::{FoundServo, ServoScan, scan_servos};
 pub use backend::sim::Sim;
-pub use backend::{BACKENDS, Backend, BackendInfo};
+pub use backend::{BACKENDS, Backend, BackendInfo, DeviceKind};
 use bunraku_clad::LinkError;
 pub use bunraku_clad::{Order, Stimulus, Timing};
 use bunraku_core::RigError;

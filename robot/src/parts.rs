@@ -2,21 +2,21 @@
 
 mod ddp;
 mod framebuffer;
-
-use std::sync::mpsc::{self, SyncSender};
+mod slot;
 
 use bunraku_core::Rgb;
 use bunraku_core::wiring::Wiring;
 use bunraku_face::Image;
 
+use self::slot::Writer;
 use crate::Error;
 
-/// Each part has a thread of its own. While it is busy, what it is given is dropped: the next frame
-/// says everything again. The default has no parts.
+/// Each part has a thread of its own. When that is free it takes the newest that it has been given,
+/// so a slow part skips frames, and never the last one. The default has no parts.
 #[derive(Debug, Default)]
 pub(crate) struct Parts {
-    screen: Option<SyncSender<Image>>,
-    lights: Option<SyncSender<Vec<Rgb>>>,
+    screen: Option<Writer<Image>>,
+    lights: Option<Writer<Vec<Rgb>>>,
 }
 
 impl Parts {
@@ -34,24 +34,24 @@ impl Parts {
     }
 
     pub fn show(&self, image: &Image) {
-        self.screen.iter().for_each(|screen| drop(screen.try_send(image.clone())));
+        self.screen.iter().for_each(|screen| screen.put(image));
     }
 
     pub fn light(&self, colours: &[Rgb]) {
-        self.lights.iter().for_each(|lights| drop(lights.try_send(colours.to_vec())));
+        self.lights.iter().for_each(|lights| lights.put(colours));
     }
 }
 
 /// A part that cannot be opened stops the start. One that fails later is named once, and survived.
 fn run<T: Send + 'static>(
     name: String,
-    opened: std::io::Result<impl FnMut(T) -> std::io::Result<()> + Send + 'static>,
-) -> Result<SyncSender<T>, Error> {
+    opened: std::io::Result<impl FnMut(&T) -> std::io::Result<()> + Send + 'static>,
+) -> Result<Writer<T>, Error> {
     let mut write = opened.map_err(|cause| Error::Part { name: name.clone(), cause })?;
-    let (sender, values) = mpsc::sync_channel(1);
+    let (writer, mut values) = slot::slot();
     crate::process::spawn("robot-part", move || {
         let mut is_failing = false;
-        for value in values {
+        while let Some(value) = values.take() {
             let result = write(value);
             match (std::mem::replace(&mut is_failing, result.is_err()), result) {
                 (false, Err(cause)) => {
@@ -62,5 +62,5 @@ fn run<T: Send + 'static>(
             }
         }
     })?;
-    Ok(sender)
+    Ok(writer)
 }

@@ -75,7 +75,7 @@ impl Robot {
         let Config { backend, listen, device, rig, wiring, log } = config;
         let info = BACKENDS.iter().find(|info| info.name == backend);
         let info = info.ok_or(Error::UnknownBackend(backend))?;
-        rig.validate().map_err(|cause| Error::Rig { name: rig.name.clone(), cause })?;
+        info.check(&rig, &wiring, device.as_deref())?;
 
         // The port comes first, so that a driver started twice leaves the first one's log and
         // device alone.
@@ -213,9 +213,6 @@ impl Service {
         for output in self.driver.outputs().collect::<Vec<_>>() {
             match (output, &mut self.peer) {
                 (Output::Applied(applied), _) => {
-                    if let Some(why) = applied.stopped {
-                        self.driver.backend_mut().stopped(why);
-                    }
                     if matches!(
                         applied.stopped,
                         Some(Stop::Silence | Stop::LinkClosed | Stop::Shutdown)

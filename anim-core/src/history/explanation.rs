@@ -25,6 +25,7 @@ pub struct Explanation {
     pub readings: Vec<Reading>,
     pub(super) is_ignored: bool,
     pub(super) danger: Option<Hindrance>,
+    pub(super) problem: Option<Name>,
     pub(super) is_motor: bool,
     pub(super) needs_driver: bool,
 }
@@ -127,6 +128,9 @@ impl fmt::Display for Explanation {
         let mut lines = Vec::new();
         if let Some(hindrance) = self.hindrance() {
             lines.push(format!("{hindrance}: nothing on this track reached the robot"));
+        }
+        if let Some(problem) = self.problem.as_ref().filter(|_| self.is_motor) {
+            lines.push(format!("the driver says: {problem}"));
         }
         if !self.parts.iter().any(|part| matches!(part.role, Role::Drove | Role::Layered)) {
             let holds = self.unit.is_some() || *self.track == *"face";

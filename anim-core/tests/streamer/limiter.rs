@@ -200,13 +200,45 @@ fn nan_asks_for_what_was_asked_last() {
 }
 
 #[test]
-fn a_reset_takes_only_what_is_a_number_and_in_range() {
+fn a_reset_takes_any_position_that_is_not_nonsense() {
     let rig = rig(-1.0, 1.0, 0.0, 2.0, 20.0);
     let mut limiter = Limiter::new(&rig);
-    for (measured, expected) in [(0.5, 0.5), (f32::NAN, 0.5), (7.0, 1.0)] {
+    for (measured, expected) in [(0.5, 0.5), (f32::NAN, 0.5), (1e30, 0.5), (7.0, 7.0)] {
         limiter.reset(&rig, &[measured]);
         assert_eq!((limiter.position(0), limiter.velocity(0)), (expected, 0.0));
     }
+}
+
+#[test]
+fn a_joint_outside_its_range_travels_in_within_its_limits_and_brakes_where_it_is() {
+    for_rigs(|seed, rig, joint, random| {
+        let out = (joint.max - joint.min) * random.between(0.01, 1.5);
+        let start = if random.chance(0.5) { joint.max + out } else { joint.min - out };
+        let outside = |at: f32| (at - at.clamp(joint.min, joint.max)).abs();
+        let mut limiter = Limiter::new(rig);
+        limiter.reset(rig, &[start]);
+        limiter.brake_joint(rig, 0, DT);
+        assert_eq!(limiter.position(0), start, "seed {seed}");
+
+        let (mut before, mut speed_before) = (start, 0.0);
+        let rounding = 4.0 * (grain(joint) + out * f32::EPSILON) / DT;
+        let requests = wild_requests(joint, random).into_iter().chain([start; 700]);
+        for (step, wanted) in requests.enumerate() {
+            match step {
+                3 => limiter.brake_joint(rig, 0, DT),
+                _ => drop(limiter.step_joint(rig, 0, wanted, DT)),
+            }
+            let at = limiter.position(0);
+            let speed = (at - before) / DT;
+            let place = format!("seed {seed}, step {step}: {speed_before} to {speed}, {joint:?}");
+            assert!(outside(at) <= outside(before), "{place}");
+            assert!(speed.abs() <= joint.max_speed * 1.002 + rounding, "{place}");
+            let change = joint.max_acceleration * DT;
+            assert!((speed - speed_before).abs() <= change * 1.01 + rounding, "{place}");
+            (before, speed_before) = (at, speed);
+        }
+        assert_eq!(outside(before), 0.0, "seed {seed}");
+    });
 }
 
 #[test]

@@ -87,3 +87,16 @@ fn it_says_when_the_robot_ignores_a_steady_target() {
         assert_eq!(bench.why("head").to_string().contains("has not followed"), is_ignored);
     }
 }
+
+#[test]
+fn why_gives_the_problem_that_the_driver_reported_at_the_time() {
+    let mut bench = Bench::with(Catalog::default(), |settings| settings.live = true);
+    let (joints, problem) = (vec![0.0, 0.032], Some("servo 2 does not answer".into()));
+    bench.send(Input::RobotState(RobotState { joints, problem, ..<_>::default() }));
+    bench.run(1);
+    bench.send(robot_at(FRAME, 0.0, true));
+    bench.run(1);
+    let then = bench.streamer.why("head", Samples::ZERO).unwrap().to_string();
+    assert_eq!(then.lines().nth(1), Some("the driver says: servo 2 does not answer"));
+    assert!(!bench.why("head").to_string().contains("servo"));
+}

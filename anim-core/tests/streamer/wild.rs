@@ -272,7 +272,9 @@ impl Mischief {
 
 fn assert_sane(frame: &Frame, rig: &Rig) {
     for (target, joint) in frame.joints.iter().zip(&rig.joints) {
-        assert!((joint.min..=joint.max).contains(&target.position), "{frame:?}");
+        // A robot may report that it is out of range, and must then be on its way in.
+        let way_in = target.position.clamp(joint.min, joint.max) - target.position;
+        assert!(way_in == 0.0 || way_in * target.velocity > 0.0, "{frame:?}");
         assert!(
             target.velocity.is_finite() && target.goal.is_none_or(|goal| goal.position.is_finite())
         );
@@ -303,8 +305,9 @@ fn nothing_valid_panics_hangs_or_gives_a_nan_and_everything_ends_once() {
         bench.send(Input::StopAll { by: "cy".into() });
         bench.frames.iter().for_each(|frame| assert_sane(frame, &rig));
         assert!((1..=mischief.last_id).all(|id| bench.outcome(RequestId(id)).is_some()));
-        // Whatever went before, a plain clip then plays as authored.
-        bench.run(5);
+        // Whatever went before, a plain clip then plays as authored. A slow head that was reported
+        // at 900° takes three seconds to come back.
+        bench.run(100);
         let frame = &bench.perform(play(&pose("plain", 20.0, 40)))[39];
         assert_eq!(
             (head(frame).round(), eyes(frame), left_tread(frame)),

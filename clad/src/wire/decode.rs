@@ -5,11 +5,11 @@ use std::time::Duration;
 use bunraku_core::{
     Drive, Frame, Goal, JointTarget, Name, Odometry, Rgb, Rig, RobotState, Samples,
 };
-use bunraku_face::{Colour, Face, Glitch, PictureId, Placement, Scene};
+use bunraku_face::{Colour, Face, Glitch, PictureId, Placement, Scene, Style};
 use flatbuffers::{Vector, VerifierOptions};
 
 use super::link_generated as fb;
-use super::{MAX_EVENTS, MAX_NAME, MAX_PICTURE_IDS, Malformed, Message, Part};
+use super::{MAX_EVENTS, MAX_NAME, MAX_PICTURE_IDS, MAX_PROBLEM, Malformed, Message, Part};
 use crate::{Order, Pace, SpeakerReading, Stimulus};
 
 /// The root offset and the file identifier.
@@ -185,6 +185,11 @@ fn scene(table: fb::Frame) -> Result<Scene, Malformed> {
         face: Face(floats(table.face(), "face")?),
         eyes_hidden: table.eyes_hidden(),
         colour: Colour { hue: table.hue(), saturation: table.saturation() },
+        style: match table.style() {
+            Some(fb::EyeStyle::Vector) => Some(Style::Vector),
+            Some(fb::EyeStyle::Cozmo) => Some(Style::Cozmo),
+            _ => None,
+        },
         glitch: glitch.transpose()?,
         sprites: sprites.collect(),
     })
@@ -193,6 +198,7 @@ fn scene(table: fb::Frame) -> Result<Scene, Malformed> {
 fn state(table: fb::State) -> Result<RobotState, Malformed> {
     let joints = table.joints();
     check(joints.len() <= Rig::MAX_JOINTS && joints.iter().all(f32::is_finite), "joints")?;
+    check(table.problem().is_none_or(|text| text.len() <= MAX_PROBLEM), "problem")?;
     let finite = |value: f32, field| check(value.is_finite(), field).map(|()| value);
     Ok(RobotState {
         at: moment(table.at_samples(), "at_samples")?,
@@ -211,6 +217,8 @@ fn state(table: fb::State) -> Result<RobotState, Malformed> {
         cliff: table.cliff(),
         on_charger: table.on_charger(),
         battery_volts: table.battery_volts().filter(|volts| volts.is_finite()),
+        // It is printed on terminals.
+        problem: table.problem().map(|text| text.replace(char::is_control, " ").into()),
     })
 }
 

@@ -7,7 +7,7 @@ use bunraku_face::PictureId;
 use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, Vector, WIPOffset};
 
 use super::link_generated as fb;
-use super::{MAX_NAME, Message};
+use super::{MAX_NAME, MAX_PROBLEM, Message};
 use crate::{Order, Pace, Stimulus};
 
 impl Message {
@@ -177,6 +177,10 @@ fn frame_table<'a>(
         eyes_hidden: scene.eyes_hidden,
         hue: scene.colour.hue,
         saturation: scene.colour.saturation,
+        style: scene.style.map(|style| match style {
+            bunraku_face::Style::Vector => fb::EyeStyle::Vector,
+            bunraku_face::Style::Cozmo => fb::EyeStyle::Cozmo,
+        }),
         glitch,
         epoch: frame.epoch,
         request: frame.request.map(|id| id.0),
@@ -207,6 +211,8 @@ fn state_table<'a>(
         cliff: state.cliff,
         on_charger: state.on_charger,
         battery_volts: state.battery_volts,
+        problem: (state.problem.as_deref())
+            .map(|text| b.create_string(&text[..text.floor_char_boundary(MAX_PROBLEM)])),
     };
     fb::State::create(b, &args)
 }

@@ -4,6 +4,90 @@ extern crate alloc;
 
 
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MIN_EYE_STYLE: u8 = 0;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MAX_EYE_STYLE: u8 = 1;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+#[allow(non_camel_case_types)]
+pub const ENUM_VALUES_EYE_STYLE: [EyeStyle; 2] = [
+  EyeStyle::Vector,
+  EyeStyle::Cozmo,
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+#[repr(transparent)]
+pub struct EyeStyle(pub u8);
+#[allow(non_upper_case_globals)]
+impl EyeStyle {
+  pub const Vector: Self = Self(0);
+  pub const Cozmo: Self = Self(1);
+
+  pub const ENUM_MIN: u8 = 0;
+  pub const ENUM_MAX: u8 = 1;
+  pub const ENUM_VALUES: &'static [Self] = &[
+    Self::Vector,
+    Self::Cozmo,
+  ];
+  /// Returns the variant's name or "" if unknown.
+  pub fn variant_name(self) -> Option<&'static str> {
+    match self {
+      Self::Vector => Some("Vector"),
+      Self::Cozmo => Some("Cozmo"),
+      _ => None,
+    }
+  }
+}
+impl ::core::fmt::Debug for EyeStyle {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    if let Some(name) = self.variant_name() {
+      f.write_str(name)
+    } else {
+      f.write_fmt(format_args!("<UNKNOWN {:?}>", self.0))
+    }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for EyeStyle {
+  type Inner = Self;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    let b = unsafe { ::flatbuffers::read_scalar_at::<u8>(buf, loc) };
+    Self(b)
+  }
+}
+
+impl ::flatbuffers::Push for EyeStyle {
+    type Output = EyeStyle;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        unsafe { ::flatbuffers::emplace_scalar::<u8>(dst, self.0) };
+    }
+}
+
+impl ::flatbuffers::EndianScalar for EyeStyle {
+  type Scalar = u8;
+  #[inline]
+  fn to_little_endian(self) -> u8 {
+    self.0.to_le()
+  }
+  #[inline]
+  #[allow(clippy::wrong_self_convention)]
+  fn from_little_endian(v: u8) -> Self {
+    let b = u8::from_le(v);
+    Self(b)
+  }
+}
+
+impl<'a> ::flatbuffers::Verifiable for EyeStyle {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    u8::run_verifier(v, pos)
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for EyeStyle {}
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_DEED: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MAX_DEED: u8 = 5;
@@ -1282,6 +1366,7 @@ impl<'a> Frame<'a> {
   pub const VT_SPRITES: ::flatbuffers::VOffsetT = 34;
   pub const VT_EPOCH: ::flatbuffers::VOffsetT = 36;
   pub const VT_REQUEST: ::flatbuffers::VOffsetT = 38;
+  pub const VT_STYLE: ::flatbuffers::VOffsetT = 40;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -1310,6 +1395,7 @@ impl<'a> Frame<'a> {
     builder.add_left(args.left);
     if let Some(x) = args.joints { builder.add_joints(x); }
     if let Some(x) = args.clip { builder.add_clip(x); }
+    if let Some(x) = args.style { builder.add_style(x); }
     builder.add_eyes_hidden(args.eyes_hidden);
     builder.finish()
   }
@@ -1441,6 +1527,13 @@ impl<'a> Frame<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<u64>(Frame::VT_REQUEST, None)}
   }
+  #[inline]
+  pub fn style(&self) -> Option<EyeStyle> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<EyeStyle>(Frame::VT_STYLE, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Frame<'_> {
@@ -1467,6 +1560,7 @@ impl ::flatbuffers::Verifiable for Frame<'_> {
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, Sprite>>>("sprites", Self::VT_SPRITES, true)?
      .visit_field::<u32>("epoch", Self::VT_EPOCH, false)?
      .visit_field::<u64>("request", Self::VT_REQUEST, false)?
+     .visit_field::<EyeStyle>("style", Self::VT_STYLE, false)?
      .finish();
     Ok(())
   }
@@ -1490,6 +1584,7 @@ pub struct FrameArgs<'a> {
     pub sprites: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, Sprite>>>,
     pub epoch: Option<u32>,
     pub request: Option<u64>,
+    pub style: Option<EyeStyle>,
 }
 impl<'a> Default for FrameArgs<'a> {
   #[inline]
@@ -1513,6 +1608,7 @@ impl<'a> Default for FrameArgs<'a> {
       sprites: None, // required field
       epoch: None,
       request: None,
+      style: None,
     }
   }
 }
@@ -1595,6 +1691,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> FrameBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<u64>(Frame::VT_REQUEST, request);
   }
   #[inline]
+  pub fn add_style(&mut self, style: EyeStyle) {
+    self.fbb_.push_slot_always::<EyeStyle>(Frame::VT_STYLE, style);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> FrameBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     FrameBuilder {
@@ -1634,6 +1734,7 @@ impl ::core::fmt::Debug for Frame<'_> {
       ds.field("sprites", &self.sprites());
       ds.field("epoch", &self.epoch());
       ds.field("request", &self.request());
+      ds.field("style", &self.style());
       ds.finish()
   }
 }
@@ -1669,6 +1770,7 @@ impl<'a> State<'a> {
   pub const VT_BATTERY_VOLTS: ::flatbuffers::VOffsetT = 30;
   pub const VT_EMERGENCY_STOP: ::flatbuffers::VOffsetT = 32;
   pub const VT_EPOCH: ::flatbuffers::VOffsetT = 34;
+  pub const VT_PROBLEM: ::flatbuffers::VOffsetT = 36;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -1682,6 +1784,7 @@ impl<'a> State<'a> {
     let mut builder = StateBuilder::new(_fbb);
     builder.add_at_samples(args.at_samples);
     builder.add_sequence(args.sequence);
+    if let Some(x) = args.problem { builder.add_problem(x); }
     builder.add_epoch(args.epoch);
     if let Some(x) = args.battery_volts { builder.add_battery_volts(x); }
     builder.add_heading(args.heading);
@@ -1812,6 +1915,13 @@ impl<'a> State<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<u32>(State::VT_EPOCH, Some(0)).unwrap()}
   }
+  #[inline]
+  pub fn problem(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(State::VT_PROBLEM, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for State<'_> {
@@ -1836,6 +1946,7 @@ impl ::flatbuffers::Verifiable for State<'_> {
      .visit_field::<f32>("battery_volts", Self::VT_BATTERY_VOLTS, false)?
      .visit_field::<bool>("emergency_stop", Self::VT_EMERGENCY_STOP, false)?
      .visit_field::<u32>("epoch", Self::VT_EPOCH, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("problem", Self::VT_PROBLEM, false)?
      .finish();
     Ok(())
   }
@@ -1857,6 +1968,7 @@ pub struct StateArgs<'a> {
     pub battery_volts: Option<f32>,
     pub emergency_stop: bool,
     pub epoch: u32,
+    pub problem: Option<::flatbuffers::WIPOffset<&'a str>>,
 }
 impl<'a> Default for StateArgs<'a> {
   #[inline]
@@ -1878,6 +1990,7 @@ impl<'a> Default for StateArgs<'a> {
       battery_volts: None,
       emergency_stop: false,
       epoch: 0,
+      problem: None,
     }
   }
 }
@@ -1952,6 +2065,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> StateBuilder<'a, 'b, A> {
     self.fbb_.push_slot::<u32>(State::VT_EPOCH, epoch, 0);
   }
   #[inline]
+  pub fn add_problem(&mut self, problem: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(State::VT_PROBLEM, problem);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> StateBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     StateBuilder {
@@ -1986,6 +2103,7 @@ impl ::core::fmt::Debug for State<'_> {
       ds.field("battery_volts", &self.battery_volts());
       ds.field("emergency_stop", &self.emergency_stop());
       ds.field("epoch", &self.epoch());
+      ds.field("problem", &self.problem());
       ds.finish()
   }
 }

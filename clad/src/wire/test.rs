@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use bunraku_core::{Drive, Frame, Goal, JointTarget, Odometry, Rgb, Rig, RobotState, Samples};
-use bunraku_face::{Colour, Face, Glitch, PictureId, Placement, Scene};
+use bunraku_face::{Colour, Face, Glitch, PictureId, Placement, Scene, Style};
 
 use super::{MAX_NAME, Message};
 use crate::datagram::{Joiner, MAX_DATAGRAM, split};
@@ -33,6 +33,7 @@ pub(crate) fn frame(joints: usize, lights: usize, sprites: usize) -> Frame {
             face: Face::resting(),
             eyes_hidden: true,
             colour: Colour { hue: 0.3, saturation: 0.9 },
+            style: Some(Style::Cozmo),
             glitch: Some(Glitch {
                 points: [(0.1, 1.0), (0.2, 2.0), (0.3, 3.0), (0.4, 4.0)],
                 seed: 9,
@@ -53,6 +54,7 @@ pub(crate) fn state() -> RobotState {
         picked_up: true,
         on_charger: true,
         battery_volts: Some(0.0),
+        problem: Some("servo 2 does not answer".into()),
         ..RobotState::default()
     }
 }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
+use bunraku_core::Mapping;
 use bunraku_engine::{
     Angle, Client, Colours, Darts, Face, Gaze, JointUnit, KeepAlive, Length, Lock, Picture, Pose,
     Request, Speed,
@@ -130,7 +131,8 @@ impl GazeArgs {
 #[command(allow_negative_numbers = true)]
 #[group(required = true, multiple = true)]
 pub struct PoseArgs {
-    /// Such as head=20deg or lift=60mm; a bare number is in whichever of the two suits the joint
+    /// A joint or a standard channel, such as head=20deg or lift=60mm; a bare number is in
+    /// whichever of the two suits it
     #[arg(value_name = "JOINT=VALUE", value_parser = pair::<String>)]
     joints: Vec<(String, String)>,
     /// A value of the face, such as scale_y=0.5. May be repeated
@@ -155,7 +157,8 @@ impl PoseArgs {
         let rig = robot.status().await?.rig;
         let mut pose = self.treads().unwrap_or_default();
         for (name, value) in &self.joints {
-            let Some(joint) = rig.joints.iter().find(|joint| joint.name == *name) else {
+            let own = rig.joints.iter().find(|joint| joint.name == *name).map(|joint| joint.unit);
+            let Some(unit) = unit_for(name, value, own) else {
                 let all: Vec<_> = rig.joints.iter().map(|joint| joint.name.as_str()).collect();
                 bail!("the rig {:?} has no joint {name:?}; it has {}", rig.name, all.join(", "));
             };
@@ -163,7 +166,7 @@ impl PoseArgs {
                 let number = value.strip_suffix(unit).unwrap_or(value).parse().ok();
                 number.with_context(|| format!("{name} takes a number of {unit}, not {value:?}"))
             };
-            pose = match joint.unit {
+            pose = match unit {
                 JointUnit::Radians => pose.joint(name, Angle::degrees(number("deg")?)),
                 JointUnit::Metres => pose.joint(name, Length::millimetres(number("mm")?)),
             };
@@ -221,6 +224,17 @@ pub struct PictureArgs {
     eye_colour: bool,
     #[command(flatten)]
     held: Held,
+}
+
+/// That of the joint of this name; or the standard channel's, if there is no such joint or the value
+/// says so. Only the animation process knows the rig's maps, so it refuses a channel that has none.
+fn unit_for(name: &str, value: &str, own: Option<JointUnit>) -> Option<JointUnit> {
+    let Some(standard) = Mapping::unit(name) else { return own };
+    let (unit, suffix) = match standard {
+        bunraku_core::JointUnit::Radians => (JointUnit::Radians, "deg"),
+        bunraku_core::JointUnit::Metres => (JointUnit::Metres, "mm"),
+    };
+    own.filter(|_| !value.ends_with(suffix)).or(Some(unit))
 }
 
 fn colours(text: &str) -> Result<Colours, &'static str> {

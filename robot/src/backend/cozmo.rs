@@ -19,7 +19,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use bunraku_audio::{ClockSource, Reading};
-use bunraku_core::{JointTarget, Rgb, RobotState, Samples};
+use bunraku_core::{JointTarget, Name, Rgb, RobotState, Samples};
 use bunraku_face::Image;
 
 use self::session::Session;
@@ -30,10 +30,12 @@ use crate::{Backend, Error, Loudspeaker, Stop};
 const FAREWELL: Duration = Duration::from_secs(1);
 /// The pause before a new socket is tried.
 const RETRY: Duration = Duration::from_millis(500);
+const SILENT: &str = "it does not answer";
 
-pub(crate) fn open(&Setup { rig, device, .. }: &Setup) -> Result<Box<dyn Backend>, Error> {
+/// Gives the robot's address.
+pub(crate) fn check(&Setup { rig, device, .. }: &Setup) -> Result<SocketAddrV4, Error> {
     let refuse = Error::Cozmo;
-    let example = "the robot's address and port, such as 172.31.1.1:5551";
+    let example = "the robot's IPv4 address and port, such as 172.31.1.1:5551";
     let device = device.ok_or_else(|| refuse(format!("it needs --device, {example}")))?;
     let address: SocketAddrV4 =
         device.parse().map_err(|_| refuse(format!("--device {device:?} is not {example}")))?;
@@ -43,8 +45,17 @@ pub(crate) fn open(&Setup { rig, device, .. }: &Setup) -> Result<Box<dyn Backend
         let needs = "the joints head and lift, in that order, and a screen of 128 x 64";
         return Err(refuse(format!("the rig {:?} must have {needs}", rig.name)));
     }
+    Ok(address)
+}
 
+fn absence(address: SocketAddrV4, cause: impl std::fmt::Display) -> Name {
+    format!("no Cozmo at {address}: {cause}; is this machine on its Wi-Fi?").into()
+}
+
+pub(crate) fn open(setup: &Setup) -> Result<Box<dyn Backend>, Error> {
+    let address = check(setup)?;
     let shared = Arc::new(Shared {
+        absence: Mutex::new(absence(address, SILENT)),
         session: Mutex::new(Session::new(Duration::ZERO)),
         epoch: Instant::now(),
         closing: AtomicBool::new(false),
@@ -52,7 +63,7 @@ pub(crate) fn open(&Setup { rig, device, .. }: &Setup) -> Result<Box<dyn Backend
     let theirs = Arc::clone(&shared);
     let thread = std::thread::Builder::new().name("cozmo".into());
     let thread = thread.spawn(move || theirs.run(address)).map_err(Error::Thread)?;
-    let rest = rig.joints.iter().map(|joint| joint.rest).collect();
+    let rest = setup.rig.joints.iter().map(|joint| joint.rest).collect();
     Ok(Box::new(Cozmo { shared, thread: Some(thread), rest }))
 }
 
@@ -66,6 +77,8 @@ struct Cozmo {
 struct Shared {
     /// Never held across a call to the socket.
     session: Mutex<Session>,
+    /// What to say while it does not report.
+    absence: Mutex<Name>,
     epoch: Instant,
     closing: AtomicBool,
 }
@@ -73,6 +86,10 @@ struct Shared {
 impl Shared {
     fn session(&self) -> MutexGuard<'_, Session> {
         self.session.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn absence(&self) -> MutexGuard<'_, Name> {
+        self.absence.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn now(&self) -> Duration {
@@ -88,9 +105,11 @@ impl Shared {
         while !self.is_closing() {
             let Err(cause) = self.converse(address, &mut has_warned) else { return };
             *self.session() = Session::new(self.now() + RETRY);
+            let problem = absence(address, cause);
             if !std::mem::replace(&mut has_warned, true) {
-                tracing::warn!("no Cozmo at {address}: {cause}; is this machine on its Wi-Fi?");
+                tracing::warn!("{problem}");
             }
+            *self.absence() = problem;
             std::thread::sleep(RETRY);
         }
     }
@@ -133,6 +152,7 @@ impl Shared {
             }
             if is_ready && !std::mem::replace(&mut was_ready, true) {
                 *has_warned = false;
+                *self.absence() = absence(address, SILENT);
                 tracing::info!("Cozmo at {address} is ready");
             }
         }
@@ -179,12 +199,16 @@ impl Backend for Cozmo {
     }
 
     fn measure(&mut self, _now: Duration) -> RobotState {
-        let state = self.shared.session().state(self.shared.now());
-        state.unwrap_or_else(|| RobotState {
-            joints: self.rest.clone(),
-            motors_on: false,
-            ..RobotState::default()
-        })
+        let (now, session) = (self.shared.now(), self.shared.session());
+        let (state, is_heard) = (session.state(now), session.is_heard(now));
+        drop(session);
+        let at_rest = || RobotState { joints: self.rest.clone(), ..RobotState::default() };
+        let state = state.unwrap_or_else(at_rest);
+        let problem = (!state.motors_on).then(|| match is_heard {
+            true => "Cozmo is calibrating its head and lift".into(),
+            false => self.shared.absence().clone(),
+        });
+        RobotState { problem, ..state }
     }
 
     fn speaker(&mut self) -> Option<&mut dyn Loudspeaker> {

@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use bunraku_core::{JointTarget, JointUnit, Rgb, Rig, RobotState};
+use bunraku_core::{JointTarget, JointUnit, Name, Rgb, Rig, RobotState};
 use bunraku_face::Image;
 
 use self::message::{JOINTS, Pose};
@@ -21,11 +21,17 @@ const PERIOD: Duration = Duration::from_millis(20);
 /// A daemon that has not given its pose for this long is taken to be gone.
 const SILENCE: Duration = Duration::from_secs(1);
 
-pub(crate) fn open(&Setup { rig, device, .. }: &Setup) -> Result<Box<dyn Backend>, Error> {
-    let address = address(device).map_err(Error::Reachy)?.to_owned();
-    let places = places(rig).map_err(Error::Reachy)?;
-    let pose = places.map(|place| rig.joints[place].rest);
-    let shared = Shared(Arc::new(Mutex::new(Exchange { power: true, pose, ..<_>::default() })));
+/// Gives the daemon's address, and the joints' places.
+pub(crate) fn check(&Setup { rig, device, .. }: &Setup) -> Result<(String, [usize; 9]), Error> {
+    Ok((address(device).map_err(Error::Reachy)?.into(), places(rig).map_err(Error::Reachy)?))
+}
+
+pub(crate) fn open(setup: &Setup) -> Result<Box<dyn Backend>, Error> {
+    let (address, places) = check(setup)?;
+    let pose = places.map(|place| setup.rig.joints[place].rest);
+    let absence = Some(format!("Reachy Mini's daemon at {address} has not answered yet").into());
+    let exchange = Exchange { power: true, pose, absence, ..<_>::default() };
+    let shared = Shared(Arc::new(Mutex::new(exchange)));
     let (running, ended) = mpsc::channel();
     let theirs = shared.clone();
     std::thread::Builder::new()
@@ -70,11 +76,17 @@ struct Exchange {
     /// Not yet sent.
     target: Option<Pose>,
     power: bool,
+    /// Whether `power` has yet to be sent. The daemon has other clients, so a repeat is sent too.
+    is_ordered: bool,
     closing: bool,
     /// As last measured.
     pose: Pose,
     /// When that was, if the daemon is there and its motors have power.
     powered_at: Option<Instant>,
+    /// Why there is no pose from the daemon.
+    absence: Option<Name>,
+    /// That the daemon has its motors in another mode than enabled.
+    refusal: Option<Name>,
 }
 
 impl Exchange {
@@ -113,7 +125,8 @@ impl Backend for Reachy {
 
     fn power(&mut self, _now: Duration, on: bool) {
         let mut exchange = self.shared.lock();
-        (exchange.power, exchange.target) = (on, None);
+        (exchange.power, exchange.is_ordered) = (on, true);
+        exchange.target = exchange.target.filter(|_| on);
     }
 
     fn drive(&mut self, _now: Duration, _treads: [f32; 2]) {}
@@ -128,7 +141,9 @@ impl Backend for Reachy {
         for (place, position) in self.places.into_iter().zip(exchange.pose) {
             joints[place] = position;
         }
-        RobotState { joints, motors_on: exchange.follows(), ..RobotState::default() }
+        let refusal = exchange.refusal.as_ref().filter(|_| exchange.power);
+        let problem = exchange.absence.as_ref().or(refusal).cloned();
+        RobotState { joints, motors_on: exchange.follows(), problem, ..RobotState::default() }
     }
 }
 

@@ -4,16 +4,19 @@
 mod bus;
 mod family;
 mod scan;
+mod trouble;
 mod worker;
 
+use std::os::unix::fs::FileTypeExt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use bunraku_core::{JointTarget, Rgb, RobotState};
+use bunraku_core::{JointTarget, Name, Rgb, RobotState};
 use bunraku_face::Image;
 
 use self::family::Family;
+pub(crate) use self::family::{DYNAMIXEL, FEETECH};
 pub use self::scan::{FoundServo, ServoScan, scan_servos};
 use self::worker::Worker;
 use super::Setup;
@@ -22,21 +25,22 @@ use crate::{Backend, Error, Sim};
 const PERIOD: Duration = Duration::from_millis(20);
 const USUAL_BAUD: u32 = 1_000_000;
 
-pub(crate) fn open_dynamixel(setup: &Setup) -> Result<Box<dyn Backend>, Error> {
-    open(&family::DYNAMIXEL, setup)
-}
-
-pub(crate) fn open_feetech(setup: &Setup) -> Result<Box<dyn Backend>, Error> {
-    open(&family::FEETECH, setup)
-}
-
-fn open(family: &'static Family, setup: &Setup) -> Result<Box<dyn Backend>, Error> {
-    let Setup { rig, wiring, device, .. } = *setup;
+/// Gives the port's path. One that is absent will do, since it may be plugged in later.
+pub(crate) fn check<'a>(family: &Family, setup: &Setup<'a>) -> Result<&'a str, Error> {
+    let Setup { wiring, device, .. } = *setup;
     let refuse = |lack: &str| Error::Servos(format!("the {} back end needs {lack}", family.name));
     let device = device.ok_or_else(|| refuse("--device PATH, the bus's serial port"))?;
     if wiring.servos.is_empty() && wiring.wheels.is_none() {
         return Err(refuse("a rig with a [[servo]] or [wheels]; `bunraku scan` writes one"));
     }
+    if std::fs::metadata(device).is_ok_and(|found| !found.file_type().is_char_device()) {
+        return Err(refuse(&format!("a serial port, and {device:?} is not a character device")));
+    }
+    Ok(device)
+}
+
+pub(crate) fn open(family: &'static Family, setup: &Setup) -> Result<Box<dyn Backend>, Error> {
+    let (&Setup { rig, wiring, .. }, device) = (setup, check(family, setup)?);
     for (index, joint) in rig.joints.iter().enumerate() {
         if wiring.servos.iter().all(|servo| servo.joint != index) {
             tracing::warn!("the joint {:?} has no [[servo]], so it moves nothing", joint.name);
@@ -69,6 +73,8 @@ struct Exchange {
     /// Whether the driver has yet to hear of a lapse, however short. Until it has, what it asks
     /// for starts from a pose that is out of date.
     lapsed: bool,
+    /// Why the bus is not engaged, or else the faults that its servos are running on with.
+    problem: Option<Name>,
 }
 
 impl Exchange {
@@ -122,7 +128,9 @@ impl Backend for Servos {
 
     fn power(&mut self, _now: Duration, on: bool) {
         let mut exchange = self.shared.lock();
-        (exchange.limp, exchange.goals, exchange.treads) = (!on, None, None);
+        if std::mem::replace(&mut exchange.limp, !on) == on {
+            (exchange.goals, exchange.treads) = (None, None);
+        }
         self.wake();
     }
 
@@ -147,7 +155,7 @@ impl Backend for Servos {
         for (joint, read) in state.joints.iter_mut().zip(&exchange.positions) {
             *joint = read.unwrap_or(*joint);
         }
-        state.motors_on = exchange.follows();
+        (state.motors_on, state.problem) = (exchange.follows(), exchange.problem.clone());
         exchange.lapsed = false;
         state
     }

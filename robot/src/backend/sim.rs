@@ -109,8 +109,10 @@ impl Backend for Sim {
         self.joints.retarget(now, targets, arrival);
     }
 
-    fn power(&mut self, now: Duration, _on: bool) {
-        self.joints = Glide::still(self.joints.at(now));
+    fn power(&mut self, now: Duration, on: bool) {
+        if !on {
+            self.joints = Glide::still(self.joints.at(now));
+        }
     }
 
     fn drive(&mut self, now: Duration, treads: [f32; 2]) {

@@ -11,7 +11,9 @@ use crate::glide::Glide;
 pub(super) struct Limits {
     limiter: Limiter,
     /// Where the joints have been told to be, from moment to moment.
-    pub(super) commanded: Glide,
+    commanded: Glide,
+    /// The last point given to a back end with a rate of its own, and when.
+    stepped: Option<(Vec<f32>, Duration)>,
 }
 
 impl Limits {
@@ -20,7 +22,7 @@ impl Limits {
         let mut limiter = Limiter::new(rig);
         limiter.reset(rig, measured);
         let commanded = Glide::still((0..rig.joints.len()).map(|index| limiter.position(index)));
-        Self { limiter, commanded }
+        Self { limiter, commanded, stepped: None }
     }
 
     /// Brings a frame's joints within the limits, and returns when they should arrive.
@@ -59,6 +61,35 @@ impl Limits {
             self.commanded.retarget(now, &targets, now + FRAME);
             targets
         })
+    }
+
+    /// The point to reach a period from now, and whether another must follow it.
+    ///
+    /// A point beyond a frame's end waits there, so the next would make up for it in one leap. The
+    /// joints keep to their speed instead, and run up to a period behind.
+    pub(super) fn step(
+        &mut self,
+        rig: &Rig,
+        now: Duration,
+        period: Duration,
+    ) -> (Vec<JointTarget>, bool) {
+        let (points, seconds) = match self.stepped.take() {
+            Some((points, at)) => (points, (now - at).as_secs_f32()),
+            None => (self.commanded.at(now).collect(), period.as_secs_f32()),
+        };
+        let mut goes_on = now < self.commanded.arrival();
+        let moves = points.into_iter().zip(self.commanded.at(now + period)).zip(&rig.joints);
+        let targets: Vec<_> = moves
+            .map(|((from, to), joint)| {
+                let reach = joint.max_speed * seconds;
+                let position = to.clamp(from - reach, from + reach);
+                goes_on |= position != to;
+                let velocity = (position - from) / period.as_secs_f32();
+                JointTarget { position, velocity, goal: None }
+            })
+            .collect();
+        self.stepped = Some((targets.iter().map(|target| target.position).collect(), now));
+        (targets, goes_on)
     }
 
     /// Notes that the treads were stopped dead, so that they start again from rest.

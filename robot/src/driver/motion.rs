@@ -108,10 +108,12 @@ impl<B: Backend + ?Sized> Driver<B> {
                 motion.start_afresh();
                 self.backend.power(now, on);
             }
+            // Something else may have switched the hardware since.
+            Order::Motors(on) => self.backend.power(now, on),
             Order::Speaker if !self.rig.speaker => {
                 return Err(format!("the rig {:?} has no speaker", self.rig.name));
             }
-            Order::Release | Order::Motors(_) | Order::Speaker => {}
+            Order::Release | Order::Speaker => {}
         }
         self.report(now, FRAME);
         Ok(())
@@ -192,6 +194,7 @@ impl<B: Backend + ?Sized> Driver<B> {
         if self.motion.treads.take().is_some() {
             self.backend.drive(now, [0.0; 2]);
         }
+        self.backend.stopped(why);
         if let Some(limits) = &mut self.motion.limits {
             limits.treads_stopped(&self.rig);
         }
@@ -219,16 +222,11 @@ impl<B: Backend + ?Sized> Driver<B> {
     }
 
     fn step_joints(&mut self, now: Duration) {
-        let Some((period, limits)) = self.backend.period().zip(self.motion.limits.as_ref()) else {
+        let Some((period, limits)) = self.backend.period().zip(self.motion.limits.as_mut()) else {
             return;
         };
-        let (from, to) = (limits.commanded.at(now), limits.commanded.at(now + period));
-        let target = |(from, position): (f32, f32)| JointTarget {
-            position,
-            velocity: (position - from) / period.as_secs_f32(),
-            goal: None,
-        };
-        self.backend.move_joints(now, &from.zip(to).map(target).collect::<Vec<_>>(), now + period);
-        self.motion.step_at = (now < limits.commanded.arrival()).then_some(now + period);
+        let (targets, goes_on) = limits.step(&self.rig, now, period);
+        self.backend.move_joints(now, &targets, now + period);
+        self.motion.step_at = goes_on.then_some(now + period);
     }
 }

@@ -6,7 +6,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 use bunraku_core::Rgb;
 use bunraku_core::wiring::Ddp;
 
-pub(super) fn open(settings: &Ddp) -> io::Result<impl FnMut(Vec<Rgb>) -> io::Result<()> + use<>> {
+pub(super) fn open(settings: &Ddp) -> io::Result<impl FnMut(&Vec<Rgb>) -> io::Result<()> + use<>> {
     let found = settings.address.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6);
     let address = found.ok_or_else(|| io::Error::other("the host has no address"))?;
     let socket = UdpSocket::bind(match address {
@@ -15,9 +15,9 @@ pub(super) fn open(settings: &Ddp) -> io::Result<impl FnMut(Vec<Rgb>) -> io::Res
         SocketAddr::V6(_) => (Ipv6Addr::UNSPECIFIED, 0).into(),
     })?;
     let (first_light, mut sequence) = (settings.first_light, 0);
-    Ok(move |lights: Vec<Rgb>| {
+    Ok(move |lights: &Vec<Rgb>| {
         sequence = sequence % 15 + 1;
-        socket.send_to(&packet(sequence, first_light, &lights), address).map(drop)
+        socket.send_to(&packet(sequence, first_light, lights), address).map(drop)
     })
 }
 

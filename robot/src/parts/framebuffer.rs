@@ -8,9 +8,9 @@ use bunraku_core::wiring::{Framebuffer, PixelFormat};
 use bunraku_face::Image;
 
 /// The path is never created, so that a misspelt device is an error and not a new file.
-pub(super) fn open(settings: Framebuffer) -> io::Result<impl FnMut(Image) -> io::Result<()>> {
+pub(super) fn open(settings: Framebuffer) -> io::Result<impl FnMut(&Image) -> io::Result<()>> {
     let file = File::options().write(true).open(&settings.path)?;
-    Ok(move |image: Image| file.write_all_at(&encode(&image, &settings), 0))
+    Ok(move |image: &Image| file.write_all_at(&encode(image, &settings), 0))
 }
 
 fn encode(image: &Image, &Framebuffer { format, stride, .. }: &Framebuffer) -> Vec<u8> {

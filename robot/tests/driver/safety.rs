@@ -137,3 +137,16 @@ fn treads_stay_still_in_the_air_on_the_charger_and_toward_an_edge() {
         assert_eq!(bench.head(200), 0.3);
     }
 }
+
+#[test]
+fn a_joint_that_drooped_out_of_its_range_is_brought_back_within_the_limits() {
+    let mut bench = Bench::new(heavy());
+    bench.order(1, Order::Motors(false));
+    bench.driver.backend_mut().place_joints(&[-1.5, 0.032]);
+    bench.order(2, Order::Motors(true));
+    (0..70).for_each(|number| bench.send(frame(number, 0.0, STILL)));
+    let heads = bench.heads();
+    assert_near(heads[0], -1.5 + 3.0 * 0.033 * 0.033);
+    assert!(heads.windows(2).all(|pair| (0.0..0.0331).contains(&(pair[1] - pair[0]))), "{heads:?}");
+    assert_eq!(heads.last(), Some(&0.0));
+}

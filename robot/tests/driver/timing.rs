@@ -62,7 +62,7 @@ fn each_output_is_fed_early_by_its_own_latency() {
 
 /// Wants a position every 5 ms, and notes when each is to be reached.
 #[derive(Default)]
-struct Servos(Vec<(Duration, f32)>);
+struct Servos(Vec<(Duration, f32)>, Vec<String>);
 
 impl Backend for Servos {
     fn period(&self) -> Option<Duration> {
@@ -73,7 +73,13 @@ impl Backend for Servos {
         self.0.push((arrival, targets[0].position));
     }
 
-    fn power(&mut self, _: Duration, _: bool) {}
+    fn power(&mut self, _: Duration, on: bool) {
+        self.1.push(format!("power {on}"));
+    }
+
+    fn stopped(&mut self, why: Stop) {
+        self.1.push(why.to_string());
+    }
 
     fn drive(&mut self, _: Duration, _: [f32; 2]) {}
 
@@ -105,4 +111,35 @@ fn a_back_end_with_its_own_rate_gets_points_between_the_frames() {
         // A point that falls just after a frame's end waits there for the next frame.
         assert!(((at.as_secs_f32() - 0.010).min(0.33) - position).abs() < 0.005, "{pair:?}");
     }
+}
+
+#[test]
+fn a_back_end_hears_of_every_order_for_its_motors_and_of_each_stop() {
+    let mut driver = Driver::new(vector(), Box::new(Servos::default()));
+    driver.connect(ms(0));
+    for on in [true, false, false] {
+        driver.order(ms(0), bunraku_robot::Order::Motors(on)).unwrap();
+    }
+    assert_eq!(driver.backend().1, ["power true", "motors off", "power false", "power false"]);
+}
+
+#[test]
+fn no_point_between_frames_is_further_from_the_last_than_top_speed_allows() {
+    let mut rig = vector();
+    rig.joints[0].max_speed = 1.0;
+    let mut driver = Driver::new(rig, Box::new(Servos::default()));
+    driver.connect(ms(0));
+    for number in 0..30 {
+        let sent = ms(number * 33);
+        driver.run_until(sent);
+        let timing = Timing { sent, due: sent + ms(10), transit: ms(0) };
+        driver.receive(sent, frame(number, 0.7, STILL), timing);
+    }
+    let points = &driver.backend().0;
+    for pair in points.windows(2) {
+        let most = (pair[1].0 - pair[0].0).as_secs_f32() * 1.001;
+        assert!((0.0..=most).contains(&(pair[1].1 - pair[0].1)), "{pair:?}");
+    }
+    let &(arrival, _) = points.iter().find(|(_, position)| *position == 0.7).unwrap();
+    assert!(arrival <= ms(10 + 22 * 33 + 10), "{arrival:?}");
 }

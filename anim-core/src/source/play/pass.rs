@@ -1,16 +1,19 @@
 //! One pass through one clip: a playhead, and a cursor on each track.
 
+mod turning;
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use self::turning::Turning;
 use super::body::BodyCursor;
 use super::joint::JointCurve;
 use super::{Play, screen};
 use crate::clip::SoundChoice;
 use crate::pose::{Offer, Point, Pose, Slice, Treads};
 use crate::source::Stage;
-use crate::{Channel, Clip, Goal, Joint, Random, Rgb, Rig, Route, Samples};
+use crate::{Channel, Channels, Clip, Goal, Joint, Random, Rgb, Rig, Route, Samples};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Pass {
@@ -20,8 +23,7 @@ pub(super) struct Pass {
     pub playhead: f64,
     /// For each of the clip's joint tracks, the first joint that it moves and the cursor.
     joints: Vec<Option<(Route, JointCurve)>>,
-    /// How far the body track has turned, for joints that stand for it.
-    turned: f32,
+    turning: Turning,
     body: BodyCursor,
     next_audio: usize,
     next_event: usize,
@@ -53,6 +55,7 @@ impl Pass {
     /// the pass before left it, whatever weight that had, or else from the present base pose.
     /// It takes over the storage of the pass before, so that a loop allocates nothing.
     pub fn new(clip: Arc<Clip>, additive: bool, before: Option<Self>, stage: &mut Stage) -> Self {
+        let turning = before.as_ref().map(|pass| pass.turning.carried(stage.rig));
         let mut joints = before.map(|pass| pass.joints).unwrap_or_default();
         let spent = joints.len();
         for track in &clip.tracks().joints {
@@ -79,7 +82,7 @@ impl Pass {
             clip,
             playhead: 0.0,
             joints,
-            turned: 0.0,
+            turning: turning.unwrap_or_default(),
             body,
             next_audio: 0,
             next_event: 0,
@@ -175,21 +178,26 @@ impl Pass {
         let tracks = self.clip.tracks();
         let recorded = stage.heading.recorded;
         // Without treads the robot's own heading never changes, so turning back goes by the clip's.
-        let twist = if stage.rig.drive.is_some() { 0.0 } else { self.turned.into() };
+        let by_joint = stage.rig.turns_by_joint();
+        let twist = if stage.rig.drive.is_some() { 0.0 } else { self.turning.turned.into() };
         let travel = self.body.advance(tracks, (sweep.from, sweep.to), stage.heading, twist);
-        if !stage.open.contains(Channel::BODY) {
+        let is_open = match by_joint {
+            true => !(stage.open & Channels::named(stage.rig, "turn")).is_empty(),
+            false => stage.open.contains(Channel::BODY),
+        };
+        if !is_open {
             // The recorded heading belongs to whoever has the treads.
             stage.heading.recorded = recorded;
         }
         if tracks.body.is_empty() {
             return;
         }
-        let velocity = travel.radians as f32 / sweep.slice.seconds();
-        let turn =
-            [0.0, travel.radians as f32].map(|more| Point { value: self.turned + more, velocity });
-        self.turned = turn[1].value;
+        let turn = self.turning.advance(travel.radians as f32, sweep.slice, additive, stage);
         for route in stage.rig.routes("turn") {
             pose.set_joint(route.joint, along(route, turn, additive), None);
+        }
+        if by_joint {
+            return;
         }
         let half_width = stage.rig.drive.map_or(0.0, |base| f64::from(base.track_width) / 2.0);
         let speed = |side: f64| {

@@ -118,8 +118,12 @@ impl Session {
     }
 
     pub fn is_ready(&self, now: Duration) -> bool {
-        self.calibrated_at.iter().all(|&at| at <= now)
-            && self.state.as_ref().is_some_and(|(_, at)| now < *at + STALE)
+        self.calibrated_at.iter().all(|&at| at <= now) && self.is_heard(now)
+    }
+
+    /// Whether it has reported lately.
+    pub fn is_heard(&self, now: Duration) -> bool {
+        self.state.as_ref().is_some_and(|(_, at)| now < *at + STALE)
     }
 
     pub fn state(&self, now: Duration) -> Option<RobotState> {

@@ -29,14 +29,16 @@ pub(super) fn keep(address: &str, shared: &Shared) {
             has_warned = false;
         };
         let Err(cause) = connect(address).and_then(|socket| converse(socket, shared, on_pose));
+        let absence = format!("no Reachy Mini daemon at {address}: {cause}");
         let mut exchange = shared.lock();
-        (exchange.powered_at, exchange.target) = (None, None);
+        (exchange.powered_at, exchange.target, exchange.refusal) = (None, None, None);
+        exchange.absence = Some(absence.as_str().into());
         if exchange.closing {
             return;
         }
         drop(exchange);
         if !std::mem::replace(&mut has_warned, true) {
-            tracing::warn!("no Reachy Mini daemon at {address}, so trying again: {cause}");
+            tracing::warn!("{absence}; trying again");
         }
         std::thread::sleep(RETRY);
         if shared.lock().closing {
@@ -77,7 +79,8 @@ fn converse(
 ) -> Result<Infallible, Fault> {
     let mut on_pose = Some(on_pose);
     let (mut heard, mut heard_at) = (Heard::default(), Instant::now());
-    let mut power_sent = None;
+    let mut mode = None;
+    shared.lock().is_ordered = true;
     loop {
         // Before reading, so that what piled up while this process stood still is never believed.
         if heard_at.elapsed() >= SILENCE {
@@ -85,9 +88,10 @@ fn converse(
         }
         let (power, target, closing) = {
             let mut exchange = shared.lock();
-            (exchange.power, exchange.target.take(), exchange.closing)
+            let power = std::mem::take(&mut exchange.is_ordered).then_some(exchange.power);
+            (power, exchange.target.take(), exchange.closing)
         };
-        if power_sent.replace(power) != Some(power) {
+        if let Some(power) = power {
             socket.send(Message::text(message::power(power)))?;
         }
         if let Some(target) = target {
@@ -109,14 +113,27 @@ fn converse(
                 if let Some(on_pose) = on_pose.take() {
                     on_pose();
                 }
+                if heard.mode != mode {
+                    mode.clone_from(&heard.mode);
+                    note_mode(&heard, shared);
+                }
                 let mut exchange = shared.lock();
-                (exchange.pose, exchange.powered_at) = (pose, heard.motors_on.then_some(heard_at));
+                (exchange.pose, exchange.absence) = (pose, None);
+                exchange.powered_at = heard.motors_on().then_some(heard_at);
             }
             Ok(_) => {}
             Err(tungstenite::Error::Io(cause)) if is_a_pause(&cause) => {}
             Err(cause) => return Err(cause.into()),
         }
     }
+}
+
+fn note_mode(heard: &Heard, shared: &Shared) {
+    let Some(mode) = &heard.mode else { return };
+    let news = format!("Reachy Mini's daemon has its motors {mode:?}");
+    tracing::info!("{news}");
+    let refusal = || format!("{news}; `bunraku motors on` asks it to enable them").into();
+    shared.lock().refusal = (!heard.motors_on()).then(refusal);
 }
 
 fn is_a_pause(cause: &io::Error) -> bool {

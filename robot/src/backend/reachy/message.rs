@@ -6,6 +6,9 @@ use bunraku_core::JointUnit::{self, Metres, Radians};
 use serde::Deserialize;
 use serde_json::json;
 
+/// The most characters of a motor mode that are kept.
+const MAX_MODE: usize = 40;
+
 /// The order of a [`Pose`].
 pub(super) const JOINTS: [(&str, JointUnit); 9] = [
     ("head_x", Metres),
@@ -58,10 +61,15 @@ struct Motors {
 pub(super) struct Heard {
     /// The antennas and the body.
     joints: Option<[f32; 3]>,
-    pub motors_on: bool,
+    /// Of the motors, in the daemon's word.
+    pub mode: Option<String>,
 }
 
 impl Heard {
+    pub fn motors_on(&self) -> bool {
+        self.mode.as_deref() == Some("enabled")
+    }
+
     /// Gives the pose, if this message completes one. What is not understood is passed over.
     pub fn take(&mut self, text: &str) -> Option<Pose> {
         match serde_json::from_str(text).ok()? {
@@ -70,8 +78,8 @@ impl Heard {
                 antennas_joint_positions: [right, left],
             } => self.joints = Some([right, left, body]),
             Message::DaemonStatus { backend_status } => {
-                self.motors_on =
-                    backend_status.is_some_and(|motors| motors.motor_control_mode == "enabled");
+                let mode = backend_status.as_ref().map_or("stopped", |it| &it.motor_control_mode);
+                self.mode = Some(mode.chars().take(MAX_MODE).collect());
             }
             Message::HeadPose { head_pose: m } => {
                 let [right, left, body] = self.joints?;

@@ -77,7 +77,7 @@ fn a_pose_is_read_back_even_past_half_a_turn_and_among_nonsense() {
         assert_eq!(heard.take(text), None, "{text}");
     }
     assert!(is_near(&heard.take(&head).unwrap(), &POSE));
-    assert!(!heard.motors_on);
+    assert!(!heard.motors_on());
 }
 
 #[test]
@@ -190,4 +190,19 @@ fn a_silent_daemon_is_found_again_with_the_motors_as_they_were_and_no_old_target
     bench.report_until_motors_are(true);
     bench.command([0.5; 9]);
     assert_eq!(bench.next(), message::target([0.5; 9]));
+}
+
+#[test]
+fn motors_that_another_client_disabled_are_named_and_can_be_turned_on_again() {
+    let mut bench = Bench::new();
+    bench.next();
+    bench.report_until_motors_are(true);
+    assert_eq!(bench.backend.measure(NOW).problem, None);
+    bench.report_until_motors_are(false);
+    let problem = bench.backend.measure(NOW).problem.unwrap();
+    assert!(problem.contains("has its motors \"disabled\""), "{problem}");
+    bench.backend.power(NOW, true);
+    assert_eq!(bench.next(), message::power(true));
+    bench.report_until_motors_are(true);
+    assert_eq!(bench.backend.measure(NOW).problem, None);
 }

@@ -8,20 +8,13 @@ use rustypot::{DynamixelProtocolHandler, SyncReadError};
 use serialport::SerialPort;
 
 use super::family::{Family, Reading, Register};
+use super::trouble::Trouble;
 
 /// How long a reply may take to begin. USB adapters hold bytes back for up to 16 ms.
 const REPLY_TIME: Duration = Duration::from_millis(30);
 /// Servos in one packet, whose length on a Feetech bus must fit a byte.
 const SERVOS_A_PACKET: usize = 80;
 const TRIES: usize = 5;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Trouble {
-    /// The port has to be opened again.
-    Port(String),
-    /// A servo's id, and the rest of a sentence about it.
-    Servo(u8, String),
-}
 
 pub(super) struct Bus {
     family: &'static Family,
@@ -33,7 +26,15 @@ impl Bus {
     pub fn open(family: &'static Family, device: &str, baud: u32) -> Result<Self, Trouble> {
         let request_time = Duration::from_secs(640) / baud.max(1);
         let port = serialport::new(device, baud).timeout(REPLY_TIME + request_time).open();
-        let port = port.map_err(|cause| Trouble::Port(format!("cannot be opened: {cause}")))?;
+        let port = port.map_err(|cause| {
+            Trouble::Port(match cause.kind() {
+                // That is the crate's word for a port that another program has locked.
+                serialport::ErrorKind::NoDevice => {
+                    format!("is in use: {cause}; is a driver running on it?")
+                }
+                _ => format!("cannot be opened: {cause}"),
+            })
+        })?;
         Ok(Self { family, protocol: (family.protocol)(), port })
     }
 
@@ -111,8 +112,9 @@ impl Bus {
     }
 
     fn blame(&self, id: u8, cause: &(dyn Error + 'static)) -> Trouble {
-        let what =
-            if cause.is::<io::Error>() { "does not answer" } else { "sends corrupt replies" };
-        self.unplugged().unwrap_or_else(|| Trouble::Servo(id, what.into()))
+        self.unplugged().unwrap_or_else(|| match cause.is::<io::Error>() {
+            true => Trouble::Silent(vec![id]),
+            false => Trouble::Servo(id, "sends corrupt replies".into()),
+        })
     }
 }

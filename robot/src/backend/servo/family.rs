@@ -11,9 +11,9 @@ const RADIANS_A_STEP: f32 = TAU / STEPS_A_TURN as f32;
 
 /// An address, and a size in bytes.
 #[derive(Clone, Copy)]
-pub(super) struct Register(pub u8, pub u8);
+pub(crate) struct Register(pub u8, pub u8);
 
-pub(super) struct Family {
+pub(crate) struct Family {
     pub name: &'static str,
     pub protocol: fn() -> DynamixelProtocolHandler,
     /// Whether servos take turns to answer a ping to all.
@@ -44,7 +44,7 @@ pub(super) struct Family {
     fault_names: [&'static str; 6],
 }
 
-pub(super) static DYNAMIXEL: Family = Family {
+pub(crate) static DYNAMIXEL: Family = Family {
     name: "dynamixel",
     protocol: DynamixelProtocolHandler::v2,
     answers_in_turn: true,
@@ -70,7 +70,7 @@ pub(super) static DYNAMIXEL: Family = Family {
     fault_names: ["supply voltage", "", "overheating", "encoder", "electrical shock", "overload"],
 };
 
-pub(super) static FEETECH: Family = Family {
+pub(crate) static FEETECH: Family = Family {
     name: "feetech",
     protocol: DynamixelProtocolHandler::v1,
     answers_in_turn: false,

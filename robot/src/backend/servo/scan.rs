@@ -1,8 +1,9 @@
 //! Finding out what is on a bus. Nothing is written to any servo.
 
 use super::USUAL_BAUD;
-use super::bus::{Bus, Trouble};
+use super::bus::Bus;
 use super::family::{DYNAMIXEL, FEETECH, Reading, angle_of};
+use super::trouble::Trouble;
 use crate::Error;
 
 /// The speeds at which servos leave their makers, the likeliest first.
@@ -41,10 +42,7 @@ pub struct FoundServo {
 pub fn scan_servos(backend: &str, device: &str, baud: Option<u32>) -> Result<ServoScan, Error> {
     let family = [&DYNAMIXEL, &FEETECH].into_iter().find(|family| family.name == backend);
     let family = family.ok_or_else(|| Error::Servos(format!("{backend:?} is no servo bus")))?;
-    let describe = |trouble| match trouble {
-        Trouble::Port(what) => format!("the port {device:?} {what}"),
-        Trouble::Servo(id, what) => format!("servo {id} {what}"),
-    };
+    let describe = |trouble: Trouble| trouble.describe(device, |id| format!("servo {id}"));
     let bauds = baud.map_or(BAUDS.to_vec(), |baud| vec![baud]);
     for &baud in &bauds {
         let fail = |trouble| Error::Servos(describe(trouble));

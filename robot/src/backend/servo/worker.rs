@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use bunraku_core::Rig;
 use bunraku_core::wiring::{Servo, Wiring};
 
-use super::bus::{Bus, Trouble};
+use super::bus::Bus;
 use super::family::{Family, Reading, Register, VOLTAGE_FAULT, angle_of, step_of};
+use super::trouble::Trouble;
 use super::{Shared, USUAL_BAUD};
 
 /// A little over the period, so that the driver's steps set the rhythm while there are any.
@@ -24,6 +25,10 @@ const WATCHDOG: i32 = 10;
 const TREADS_LAST: Duration = Duration::from_millis(200);
 /// For a servo to store a new mode.
 const STORING_TIME: Duration = Duration::from_millis(50);
+/// The steps, 1.4°, by which a servo may stand outside its stored limits and still get torque.
+const LEEWAY: i32 = 16;
+/// The most troubles that are logged before the bus works again.
+const MAX_TOLD: usize = 32;
 
 enum Role {
     Joint { servo: Servo, travel: RangeInclusive<i32> },
@@ -35,6 +40,12 @@ struct Motor {
     name: String,
     role: Role,
     faults: i32,
+}
+
+impl Motor {
+    fn complaint(&self, family: &Family) -> String {
+        format!("servo {} ({}) reports: {}", self.id, self.name, family.name_faults(self.faults))
+    }
 }
 
 pub(super) struct Worker {
@@ -101,19 +112,39 @@ impl Worker {
     }
 
     fn suffer(&mut self, trouble: Trouble) {
-        self.shared.lock().lapse();
-        if !self.told.contains(&trouble) {
-            let cause = match &trouble {
-                Trouble::Port(what) => format!("the port {:?} {what}", self.device),
-                Trouble::Servo(id, what) => {
-                    let motor = self.motors.iter().find(|motor| motor.id == *id);
-                    format!("servo {id} ({}) {what}", motor.map_or("", |motor| &motor.name))
-                }
-            };
+        let cause = self.describe(&trouble);
+        let mut exchange = self.shared.lock();
+        exchange.lapse();
+        exchange.problem = Some(cause.as_str().into());
+        drop(exchange);
+        if !self.told.contains(&trouble) && self.told.len() < MAX_TOLD {
             tracing::warn!("{cause}; nothing will move until that is put right");
             self.told.push(trouble);
         }
         thread::park_timeout(RETRY);
+    }
+
+    fn describe(&self, trouble: &Trouble) -> String {
+        let Self { device, baud, motors, .. } = self;
+        let cause = trouble.describe(device, |id| {
+            let motor = motors.iter().find(|motor| motor.id == id);
+            format!("servo {id} ({})", motor.map_or("", |motor| &motor.name))
+        });
+        match trouble {
+            // The advice goes first, since a long list is cut short on its way to the user.
+            Trouble::Silent(ids) if ids.len() == motors.len() => format!(
+                "no servo of the rig answers at {baud} baud (check their power and cables; \
+                 `bunraku scan` finds their ids and baud): {cause}"
+            ),
+            _ => cause,
+        }
+    }
+
+    /// Tells the driver of the faults that servos are running on with, or that there are none.
+    fn publish_faults(&self) {
+        let faulty = self.motors.iter().filter(|motor| motor.faults != 0);
+        let faults: Vec<_> = faulty.map(|motor| motor.complaint(self.family)).collect();
+        self.shared.lock().problem = (!faults.is_empty()).then(|| faults.join("; ").into());
     }
 
     /// Until the motors are switched or the driver ends.
@@ -124,8 +155,11 @@ impl Worker {
         if limp {
             self.shared.lock().lapse();
             self.set_all(bus, self.family.torque, 0)?;
+            self.survey(bus)?;
+            self.shared.lock().problem = None;
         } else {
             self.engage(bus)?;
+            self.publish_faults();
             self.shared.lock().engaged = true;
             self.told.clear();
             tracing::info!("every servo on {:?} answers and has torque", self.device);
@@ -157,7 +191,7 @@ impl Worker {
                     misses = 0;
                     self.publish(&readings);
                 }
-                Err(Trouble::Servo(..)) if misses + 1 < MISSES => misses += 1,
+                Err(Trouble::Servo(..) | Trouble::Silent(_)) if misses + 1 < MISSES => misses += 1,
                 Err(trouble) => return Err(trouble),
             }
             if misses == 0 && !limp && step.is_multiple_of(STEPS_A_CHECK) {
@@ -199,7 +233,7 @@ impl Worker {
             match &mut motor.role {
                 Role::Joint { travel, .. } => {
                     *travel = reading.travel();
-                    goals.push((motor.id, within(reading.step(), travel)));
+                    goals.push((motor.id, first_goal(motor.id, reading.step(), travel)?));
                 }
                 Role::Wheel { top_speed, .. } => *top_speed = reading.top_speed(),
             }
@@ -220,29 +254,42 @@ impl Worker {
         readings.iter().enumerate().try_for_each(|(index, reading)| self.judge(index, reading))
     }
 
+    /// It goes on past a silent servo so as to name them all, unless there is more urgent work.
     fn survey(&self, bus: &mut Bus) -> Result<Vec<Reading>, Trouble> {
-        self.motors.iter().map(|motor| bus.survey(motor.id)).collect()
+        let (mut readings, mut silent, limp) = (Vec::new(), Vec::new(), self.shared.lock().limp);
+        for motor in &self.motors {
+            match bus.survey(motor.id) {
+                Ok(reading) => readings.push(reading),
+                Err(Trouble::Silent(ids)) => silent.extend(ids),
+                Err(trouble) => return Err(trouble),
+            }
+            if !silent.is_empty() && (self.is_closing() || self.shared.lock().limp != limp) {
+                break;
+            }
+        }
+        if silent.is_empty() { Ok(readings) } else { Err(Trouble::Silent(silent)) }
     }
 
     fn check_health(&mut self, bus: &mut Bus, index: usize) -> Result<(), Trouble> {
         // A servo that stays silent is caught by the reads of each step.
         let reading = bus.read(self.motors[index].id, self.family.health);
-        reading.map_or(Ok(()), |reading| self.judge(index, &reading))
+        reading.map_or(Ok(()), |reading| self.judge(index, &reading))?;
+        self.publish_faults();
+        Ok(())
     }
 
     fn judge(&mut self, index: usize, reading: &Reading) -> Result<(), Trouble> {
-        let (family, Motor { id, name, faults, .. }) = (self.family, &mut self.motors[index]);
-        let known = std::mem::replace(faults, reading.get(family.faults));
+        let (family, motor) = (self.family, &mut self.motors[index]);
+        let (id, faults) = (motor.id, reading.get(family.faults));
+        let known = std::mem::replace(&mut motor.faults, faults);
         match reading.get(family.torque) {
-            0 if *faults != 0 => return Err(shut_down(family, *id, *faults)),
-            0 => return Err(Trouble::Servo(*id, "has no torque, as after a dip in power".into())),
-            _ if *faults & !known != 0 => {
-                tracing::warn!("servo {id} ({name}) reports: {}", family.name_faults(*faults));
-            }
+            0 if faults != 0 => return Err(shut_down(family, id, faults)),
+            0 => return Err(Trouble::Servo(id, "has no torque, as after a dip in power".into())),
+            _ if faults & !known != 0 => tracing::warn!("{}", motor.complaint(family)),
             _ => {}
         }
         if family.watchdog.is_some_and(|watchdog| reading.get(watchdog) != WATCHDOG) {
-            return Err(Trouble::Servo(*id, "was stopped by its bus watchdog".into()));
+            return Err(Trouble::Servo(id, "was stopped by its bus watchdog".into()));
         }
         Ok(())
     }
@@ -289,6 +336,20 @@ impl Worker {
 
 fn within(step: i32, travel: &RangeInclusive<i32>) -> i32 {
     step.clamp(*travel.start(), *travel.end())
+}
+
+/// A servo takes no goal outside its stored limits, so from out there torque would make it jump.
+fn first_goal(id: u8, step: i32, travel: &RangeInclusive<i32>) -> Result<i32, Trouble> {
+    let goal = within(step, travel);
+    if (goal - step).abs() <= LEEWAY {
+        return Ok(goal);
+    }
+    let [low, high] = [travel.start(), travel.end()].map(|&end| angle_of(end).to_degrees());
+    let what = format!(
+        "stands outside the limits stored in it, {low:.0}° to {high:.0}° from its centre, and \
+         would jump; turn it inside them by hand"
+    );
+    Err(Trouble::Servo(id, what))
 }
 
 fn shut_down(family: &Family, id: u8, faults: i32) -> Trouble {

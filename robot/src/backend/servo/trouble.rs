@@ -1,0 +1,26 @@
+//! What can go wrong on a bus, and how to tell its user.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Trouble {
+    /// The port has to be opened again.
+    Port(String),
+    /// The ids of servos that do not answer.
+    Silent(Vec<u8>),
+    /// A servo's id, and the rest of a sentence about it.
+    Servo(u8, String),
+}
+
+impl Trouble {
+    /// `label` says what a servo is called.
+    pub fn describe(&self, device: &str, label: impl Fn(u8) -> String) -> String {
+        match self {
+            Self::Port(what) => format!("the port {device:?} {what}"),
+            Self::Servo(id, what) => format!("{} {what}", label(*id)),
+            Self::Silent(ids) => {
+                let servos: Vec<_> = ids.iter().copied().map(label).collect();
+                let verb = if ids.len() == 1 { "does" } else { "do" };
+                format!("{} {verb} not answer", servos.join(", "))
+            }
+        }
+    }
+}
