@@ -151,7 +151,7 @@ def test_settings_lists_and_stimuli(robot):
     eventually(lambda: (s := robot.status()).saturation == 0 and s.hue == 0.25)
     assert robot.status().mood is b.Mood.HIGH_STIM
     assert robot.status().driver.problem is None
-    [dance] = robot.list("dance", "clip")
+    [dance] = robot.list("dance 01", "clip")
     assert (dance.kind, dance.events) == (b.AssetKind.CLIP, ("BEAT",))
     robot.stimulate(touched=True)
     eventually(lambda: robot.robot_state().touched)
