@@ -185,7 +185,7 @@ def out_of_range(trial: Trial, bus: FakeBus) -> None:
     trial.stage.run(trial.anim, "motors", "off")
     eventually("torque to go", lambda: not head["torque"])
     head["position"], head["min"] = 1200, 1900
-    command = [trial.stage.bunraku, "motors", "on", "--anim", trial.anim.address]
+    command = [str(trial.stage.bunraku), "motors", "on", "--anim", trial.anim.address]
     done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False)
     trial.check(done.returncode == 1, f"outside its stored limits, {done.stderr.strip()!r}")
     trial.expect("status names it", lambda: 'servo 1 ("head") stands outside' in trial.problem())
