@@ -94,3 +94,11 @@ fn a_clip_is_held_against_a_rig() {
     );
     assert_says(&report.errors[0], &["line 8", "\"tail\" is in `mm`"]);
 }
+
+#[test]
+fn a_spin_is_held_against_the_joint_that_stands_for_it() {
+    let rig = bunraku_formats::read_rig("../resources/rigs/reachy-mini.toml".as_ref()).unwrap();
+    let root = folder(&[("a.toml", "version = 1\n[clip.a]\ndrive = { for = 4000, deg_s = 90 }")]);
+    let report = Checks { rig: Some(&rig), progress: None }.run(&[root.path().into()], &[]);
+    assert_says(&report.warnings[0], &["line 3", "body_yaw goes to 360° at 4.00 s"]);
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::joint::JointCurve;
 use super::pass::has_lights;
-use crate::clip::{BodyMotion, JointTrack};
+use crate::clip::{BodyKey, BodyMotion, JointTrack};
 use crate::{Channels, Clip, JointUnit, Name, Random, Rig, Route, Samples};
 
 /// Limits are met to within this share, so that rounding is not a fault.
@@ -94,7 +94,29 @@ pub fn misfits(clip: &Clip, rig: &Rig) -> Vec<Misfit> {
             limit,
         })
     }));
+    found.extend(rig.routes("turn").filter_map(|route| of_turn(&tracks.body, route, rig)));
     found
+}
+
+/// The first drive that takes a joint which stands for the body's turning out of its range.
+fn of_turn(keys: &[BodyKey], route: Route, rig: &Rig) -> Option<Misfit> {
+    let (joint, mut turned) = (&rig.joints[route.joint], 0.0);
+    keys.iter().enumerate().find_map(|(index, key)| {
+        let BodyMotion::Drive { turn_rate, .. } = key.motion else { return None };
+        let at = keys.get(index + 1).map_or(key.end(), |next| next.at.min(key.end()));
+        turned += turn_rate * (at - key.at).seconds() as f32;
+        let needs = route.position(turned);
+        let limit = needs.clamp(joint.min, joint.max);
+        (needs != limit).then(|| Misfit::Beyond {
+            track: "body".into(),
+            key_at: key.at,
+            joint: Some(route.joint),
+            at,
+            demand: Demand::Position,
+            needs,
+            limit,
+        })
+    })
 }
 
 fn of_joint(track: &JointTrack, route: Route, rig: &Rig) -> impl Iterator<Item = Misfit> {
