@@ -25,7 +25,7 @@ use tokio::sync::Semaphore;
 use tonic::service::Routes;
 
 use self::answer::{Answer, Query, refusal};
-use self::capture::Captures;
+pub(crate) use self::capture::Captures;
 pub(crate) use self::guard::Guard;
 use crate::gate::{Io, Protocol, Seat, Seats};
 use crate::service::{Service, aside};
@@ -82,9 +82,10 @@ impl Http {
         routes: Routes,
         grpc_seats: Arc<Seats>,
         guard: Guard,
+        captures: Arc<Captures>,
     ) -> Self {
         let previews = Arc::new(Semaphore::new(studio::MAX_PREVIEWS));
-        Self { service, routes, grpc_seats, guard, captures: Arc::default(), previews }
+        Self { service, routes, grpc_seats, guard, captures, previews }
     }
 
     async fn answer(

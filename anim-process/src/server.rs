@@ -22,7 +22,7 @@ use tonic::service::Routes;
 use crate::Address;
 use crate::conductor::Conductor;
 use crate::gate::{self, Grpc, Listener, Seats};
-use crate::http::{self, Guard, Http};
+use crate::http::{self, Captures, Guard, Http};
 use crate::live::Live;
 use crate::reload;
 use crate::service::{DriverLine, Service};
@@ -93,6 +93,7 @@ pub struct Server {
     serving: JoinHandle<()>,
     reloading: JoinHandle<()>,
     pages: Option<JoinHandle<()>>,
+    captures: Arc<Captures>,
     farewell: Option<watch::Sender<()>>,
 }
 
@@ -148,10 +149,11 @@ impl Server {
         let closed = |mut closing: watch::Receiver<()>| async move { closing.changed().await };
         let (service, seats) = (Arc::new(service), Seats::new(gate::MAX_CONNECTIONS));
         let routes = routes(service.clone()).await;
+        let captures = Arc::<Captures>::default();
         let pages = http_listener.map(|listener| {
             let is_loopback = http.is_some_and(|http| http.ip().to_canonical().is_loopback());
             let guard = Guard { is_loopback, has_key: key.is_some() };
-            let pages = Http::new(service, routes.clone(), seats.clone(), guard);
+            let pages = Http::new(service, routes.clone(), seats.clone(), guard, captures.clone());
             let seats = Seats::new(http::MAX_CONNECTIONS);
             tokio::spawn(gate::run(listener, key.clone(), seats, pages, closed(closing.clone())))
         });
@@ -162,6 +164,7 @@ impl Server {
             address,
             http_address,
             pages,
+            captures,
             remote,
             link,
             serving,
@@ -201,6 +204,7 @@ impl Drop for Server {
         self.serving.abort();
         self.reloading.abort();
         self.pages.iter().for_each(JoinHandle::abort);
+        self.captures.remove_all();
         if let Address::Unix(path) = &self.address {
             let _ = std::fs::remove_file(path);
         }

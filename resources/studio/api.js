@@ -19,10 +19,11 @@ export class Api {
   /** @param {(isOpen: boolean) => void} onChange */
   connect(onChange) {
     const socket = new WebSocket(`${location.origin.replace("http", "ws")}/studio/socket`);
-    let heard = performance.now();
+    // Counted in ticks, since time also passes while a page is hidden or asleep.
+    let silence = 0;
     const watchdog = setInterval(() => {
-      if (document.hidden) heard = performance.now();
-      else if (performance.now() - heard > SILENCE_MS) lose();
+      silence = document.hidden ? 0 : silence + RETRY_MS;
+      if (silence > SILENCE_MS) lose();
     }, RETRY_MS);
     const lose = () => {
       clearInterval(watchdog);
@@ -40,7 +41,7 @@ export class Api {
       onChange(true);
     };
     socket.onmessage = (event) => {
-      heard = performance.now();
+      silence = 0;
       const { id, reply, error } = JSON.parse(event.data);
       const call = this.#calls.get(id);
       if (reply) return call?.reply(/** @type {never} */ (reply));

@@ -32,7 +32,7 @@ const MAX_PIXELS: usize = 32 << 20;
 const MAX_KEPT: usize = 16;
 
 #[derive(Default)]
-pub(super) struct Captures {
+pub(crate) struct Captures {
     folder: Mutex<Option<TempDir>>,
     /// The oldest first.
     kept: Mutex<VecDeque<String>>,
@@ -54,7 +54,7 @@ pub(super) fn file_name(given: &str) -> Result<String, Status> {
 
 impl Captures {
     /// Begins a capture, and says where it will be. `name` is from [`file_name`].
-    pub async fn start(
+    pub(super) async fn start(
         self: &Arc<Self>,
         service: &Service,
         name: String,
@@ -79,13 +79,18 @@ impl Captures {
     }
 
     /// Waits for any capture that is under way, so that a link is good as soon as it is given.
-    pub async fn fetch(&self, name: &str) -> Result<Answer, Status> {
+    pub(super) async fn fetch(&self, name: &str) -> Result<Answer, Status> {
         drop(self.busy.read().await);
         let absent = || Status::not_found("there is no such capture");
         let known = lock(&self.kept).iter().find(|kept| *kept == name).cloned();
         let path = self.path(&known.ok_or_else(absent)?)?;
         let gif = aside(move || fs::read(path).map_err(|_| absent())).await?;
         Ok(answer::content("image/gif", gif))
+    }
+
+    /// The process may exit before the last task that shares this has been dropped.
+    pub fn remove_all(&self) {
+        lock(&self.folder).take();
     }
 
     fn path(&self, name: &str) -> io::Result<PathBuf> {
@@ -107,7 +112,7 @@ impl Captures {
     async fn record(
         self: Arc<Self>,
         updates: impl Stream<Item = Result<WatchUpdate, Status>>,
-        frames: usize,
+        wanted: usize,
         name: String,
         path: PathBuf,
         _turn: OwnedRwLockWriteGuard<()>,
@@ -118,8 +123,7 @@ impl Captures {
                 Some(Item::Frame(frame)) => Some(frame),
                 _ => None,
             })
-            .take(frames);
-        // A driver with another screen, or none, ends it early.
+            .take(wanted);
         let mut size = None;
         let screens = frames.map_while(|frame| {
             let screen = frame.screen?;
@@ -127,6 +131,9 @@ impl Captures {
             (*size.get_or_insert(this) == this).then_some(screen)
         });
         let screens: Vec<_> = screens.collect().await;
+        if screens.len() < wanted {
+            return tracing::warn!("{name} was not captured: the screen changed, or went away");
+        }
         let target = path.clone();
         let written = aside(move || Ok(write(&target, &screens)?)).await;
         let mut kept = lock(&self.kept);

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use bunraku_formats::Root;
+use bunraku_formats::{Library, Root};
 use bunraku_proto::v1::animation_server::Animation;
 use bunraku_proto::v1::{self, EyeStyle, layer_request, step};
 use hyper::{HeaderMap, header};
@@ -102,7 +102,7 @@ impl Http {
         let (library, given) = (self.service.library(), PathBuf::from(args));
         let request = aside(move || {
             // One answer for what is outside and what is absent, so that it tells of neither.
-            let path = locate(library.roots(), &given).ok_or_else(|| {
+            let path = locate(&library, &given).ok_or_else(|| {
                 Status::not_found(format!("there is no file {given:?} inside the --assets folders"))
             })?;
             let mut content = Vec::new();
@@ -177,12 +177,16 @@ fn detached() -> v1::Options {
 }
 
 /// The file that a path names in the last root to have it, once links and `..` are resolved.
-fn locate(roots: &[Root], given: &Path) -> Option<PathBuf> {
-    roots.iter().rev().find_map(|root| {
+fn locate(library: &Library, given: &Path) -> Option<PathBuf> {
+    // Vector's animations lie in folders of their own, and are known by their files' names alone.
+    let loaded = library.clip_records().iter().map(|record| Path::new(&record.file));
+    let namesakes = loaded.filter(|file| file.file_name() == Some(given.as_os_str()));
+    library.roots().iter().rev().find_map(|root| {
         let Root::Path(root) = root else { return None };
         let root = root.canonicalize().ok()?;
         let tries = [root.join("assets/animations").join(given), root.join(given)];
-        let mut real = tries.into_iter().filter_map(|path| path.canonicalize().ok());
+        let tries = tries.into_iter().chain(namesakes.clone().map(PathBuf::from));
+        let mut real = tries.filter_map(|path| path.canonicalize().ok());
         real.find(|path| path.starts_with(&root) && path.is_file())
     })
 }

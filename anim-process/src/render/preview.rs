@@ -29,7 +29,7 @@ pub(crate) struct Preview {
     frames: Vec<Still>,
     /// PNG files in base 64. Frames in a row that look alike share one.
     pictures: Vec<String>,
-    /// A WAV file in base 64, if any sound starts.
+    /// A WAV file in base 64, unless all is silent.
     wav: Option<String>,
     /// For each of the rig's joints, when the clip's moves of it end.
     keys: Vec<Vec<f64>>,
@@ -62,8 +62,10 @@ impl Preview {
         let mut preview = Self::default();
         let mut sound = Cursor::new(Vec::new());
         preview.fill(render, style, &mut sound)?;
-        if preview.frames.iter().any(|frame| !frame.sounds.is_empty()) {
-            preview.wav = Some(BASE64_STANDARD.encode(sound.into_inner()));
+        let wav = sound.into_inner();
+        let samples = hound::WavReader::new(&wav[..]).map(hound::WavReader::into_samples::<i16>);
+        if samples.is_ok_and(|mut samples| samples.any(|it| it.is_ok_and(|level| level != 0))) {
+            preview.wav = Some(BASE64_STANDARD.encode(wav));
         }
         Ok(preview)
     }

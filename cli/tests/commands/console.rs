@@ -111,6 +111,7 @@ fn add_animation_stays_inside_the_assets() {
     let clip = |name: &str| format!("version = 1\n[clip.{name}]\nhead = [{{ deg = 1 }}]");
     console.scratch.write("assets/mine/new.toml", clip("fresh"));
     console.call("AddAnimation", "mine/new.toml").is(200, "clip fresh");
+    console.call("AddAnimation", "clips.toml").is(200, "clip tick");
     console.call("PlayAnimation", "fresh").is(200, "playing fresh");
     console.scratch.write("assets/broken.toml", "version = 1\n[clip");
     console.call("AddAnimation", "broken.toml").is(400, "broken.toml");

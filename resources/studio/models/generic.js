@@ -52,8 +52,8 @@ export function generic(rig) {
     );
   });
 
-  const { nodes, light } = lamps(rig, 40, 5);
-  const collar = group([19, 0, 55], ...nodes);
+  const { nodes, light } = lamps(rig, 40, 5, 4);
+  const collar = group([18, 0, 56], ...nodes);
   collar.turn[2] = -Math.PI / 2;
   const wheels = (rig.trackWidth ? [1, -1] : []).map((side) =>
     group(

@@ -31,10 +31,11 @@ export function pane({ screenWidthPx, screenHeightPx }, at, width, height) {
  * @param {Rig} rig
  * @param {number} length
  * @param {number} width
+ * @param {number} height
  */
-export function lamps({ lights }, length, width) {
+export function lamps({ lights }, length, width, height) {
   const pitch = length / Math.max(1, lights);
-  const mesh = slab([0.8 * pitch, width, 3], Math.min(1.2, 0.3 * pitch));
+  const mesh = slab([0.8 * pitch, width, height], height / 2, Math.min(1, 0.3 * pitch), "x");
   /** @type {Material[]} */
   const materials = Array.from({ length: lights }, () => ({ colour: 0x30343c, gloss: 0.8 }));
   return {

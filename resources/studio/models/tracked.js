@@ -47,7 +47,7 @@ export function tracked(rig) {
     solid([3.6, 0, -13], slab([2, 24, 3.6], 1.7, 0.6, "x"), trim),
     ...SIDES.flatMap((side) => [
       solid([0.5, side * 26.5, -8], slab([8, 6, 24], 3.9, 1.5, "y"), limb),
-      solid([0, side * 27, 0], cylinder(2.4, 7, "y"), trim),
+      solid([0, side * 26.5, 0], cylinder(2.4, 8, "y"), trim),
       solid([6, side * 17, -16], slab([10, 6, 3], 1.4), trim),
     ]),
   );
@@ -60,13 +60,12 @@ export function tracked(rig) {
     ]),
   );
 
-  // The backpack leans toward the front, so that its lights show over the head's shoulder.
-  const { nodes, light } = lamps(rig, 18, 15);
+  // The lights wrap round the backpack, so that the head does not hide them.
+  const { nodes, light } = lamps(rig, 17, 50, 11);
   const backpack = group(
     [-32, 0, 47],
-    solid([0, 0, 0], slab([26, 44, 30], 7), shell),
-    solid([0, 0, 14.4], slab([21.5, 21, 3], 4, 1), trim),
-    group([0, 0, 15.4], ...nodes),
+    solid([0, 0, 0], slab([26, 48, 34], 4.5), shell),
+    group([0, 0, 12.5], ...nodes),
   );
   const body = solid([-8, 0, 21], slab([72, 46, 28], 10, 5, "y"), shell);
   const [headAt, liftAt] = ["head", "lift"].map((name) =>

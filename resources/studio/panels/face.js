@@ -93,7 +93,8 @@ export class FacePanel {
   }
 
   /** @param {Status} status */
-  show({ eyeStyle }) {
+  show({ eyeStyle, rig }) {
+    part("no-screen").hidden = rig.screenWidthPx > 0;
     for (const radio of inputsIn("styles")) radio.checked = radio.value === eyeStyle;
   }
 
@@ -111,10 +112,10 @@ export class FacePanel {
 
   /** @param {FaceRules["values"][number]} rule of the left eye, or of the whole face */
   #row(rule) {
-    const [part, name] = rule.label.split(".");
+    const [owner, name] = rule.label.split(".");
     const [min, max] = RANGES[name] ?? [rule.min, rule.max];
     const step = max > 10 ? "0.5" : "0.01";
-    const cells = (part === "face" ? ["face"] : ["left", "right"]).flatMap((side) => {
+    const cells = (owner === "face" ? ["face"] : ["left", "right"]).flatMap((side) => {
       const label = `${side}.${name}`;
       const range = { type: "range", min: String(min), max: String(max), step };
       const slider = make("input", { ...range, className: side, ariaLabel: label });
@@ -130,7 +131,7 @@ export class FacePanel {
       return [slider, readout];
     });
     const title = name.replace("_radius", "").replaceAll("_", " ");
-    const className = part === "face" ? "slider whole" : "slider";
+    const className = owner === "face" ? "slider whole" : "slider";
     return make("div", { className }, make("span", {}, title), ...cells);
   }
 
@@ -170,7 +171,7 @@ export class FacePanel {
     const changed = differences(this.#pose, this.#resting);
     for (const [label, [slider, readout]] of this.#sliders) {
       slider.valueAsNumber = this.#pose[label];
-      write(readout, this.#pose[label].toFixed(slider.step.length - 2));
+      write(readout, this.#pose[label].toFixed(slider.step.length - 2).padStart(4));
       for (const cell of [slider, readout])
         cell.classList.toggle("changed", changed.includes(label));
     }

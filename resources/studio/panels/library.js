@@ -147,7 +147,8 @@ export class Library {
       else this.#preview((this.#chosen.clip = name));
       this.#draw();
     });
-    label.append(make("span", {}, name), make("small", {}, size));
+    const parts = name.split(/(?<=_)/).flatMap((it) => [it, make("wbr")]);
+    label.append(make("span", {}, ...parts), make("small", {}, size));
     const row = make(
       "li",
       { className },

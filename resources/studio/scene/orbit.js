@@ -1,7 +1,7 @@
 import { clamp } from "../units.js";
 import { multiply, placed } from "./matrix.js";
 
-const HOME = { yaw: -0.5, elevation: 0.26, zoom: 1 };
+const HOME = { yaw: -0.6, elevation: 0.26, zoom: 1 };
 /** Radians for each point dragged, and for each press of a key. */
 const [DRAG, PRESS] = [0.008, 0.12];
 

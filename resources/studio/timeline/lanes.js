@@ -13,7 +13,7 @@ import { FRAME, clamp, position } from "../units.js";
  * @property {(sample: Sample) => string} [value]
  */
 
-const [GUTTER, MARGIN, RULER, GAP] = [88, 12, 20, 3];
+const [GUTTER, MARGIN, RULER, GAP] = [96, 12, 20, 3];
 const TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30];
 /** The least speed that fills the treads' lane, in metres a second. */
 const FULL_SPEED = 0.1;
@@ -50,7 +50,7 @@ export class Lanes {
     /** @type {Lane[]} */
     const lanes = rig.joints.map((joint, index) => ({
       name: joint.name,
-      height: count > 4 ? 28 : 52,
+      height: count > 4 ? 30 : 52,
       value: (sample) => position(joint, (sample.take ?? sample).mixed[index]),
       draw: (band, reel) => this.#curves(band, reel, index, [joint.min, joint.max]),
     }));

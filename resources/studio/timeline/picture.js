@@ -42,12 +42,18 @@ export class Picture {
     const [source, known] = [this.#source, decoded.get(this)];
     if (known) return this.#keep(known);
     if (typeof source !== "string") return this.#keep(fromRgb565(source));
-    this.#decoding ??= createImageBitmap(new Blob([bytes(source)])).then((image) => {
+    this.prepare().then(onReady, reportError);
+    return null;
+  }
+
+  /** Decodes a PNG ahead of need. */
+  async prepare() {
+    if (typeof this.#source !== "string" || decoded.has(this)) return;
+    this.#decoding ??= createImageBitmap(new Blob([bytes(this.#source)])).then((image) => {
       this.#decoding = null;
       this.#keep(image);
     });
-    this.#decoding.then(onReady, reportError);
-    return null;
+    await this.#decoding;
   }
 
   /** @param {ImageBitmap | OffscreenCanvas} image */

@@ -6,6 +6,16 @@ import { Picture } from "./picture.js";
 /** @import { Reel, Rendered, Rig } from "../types.js" */
 
 const RATE = 48_000;
+/** How many frames ahead of the playhead pictures are decoded. */
+const LOOK_AHEAD = 30;
+
+/**
+ * @param {Reel["samples"]} samples
+ * @param {number} from
+ */
+export function prepare(samples, from) {
+  return Promise.all(samples.slice(from, from + LOOK_AHEAD).map((it) => it.picture?.prepare()));
+}
 
 /**
  * @param {string} clip
@@ -32,6 +42,7 @@ export async function toReel(clip, { frames, pictures, wav, keys, sprites }, rig
       picture: picture === null ? null : decodable[picture],
     };
   });
+  await prepare(samples, 0);
   const sound = wav
     ? await new OfflineAudioContext(1, 1, RATE).decodeAudioData(bytes(wav).buffer)
     : null;

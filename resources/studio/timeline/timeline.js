@@ -3,7 +3,7 @@ import { atNextPaint, complain, find, input, note, onDrag, part, write } from ".
 import { FRAME, clamp } from "../units.js";
 import { History } from "./history.js";
 import { Lanes } from "./lanes.js";
-import { Speaker, toReel } from "./preview.js";
+import { Speaker, prepare, toReel } from "./preview.js";
 
 /** @import { Stage } from "../stage.js" */
 /** @import { Reel, Rendered, Replies, Rig, Status } from "../types.js" */
@@ -143,10 +143,9 @@ export class Timeline {
     },
     (error) => {
       complain(error);
-      this.#wanted = {
-        name: this.#wanted.name === this.#clip?.name ? "" : (this.#clip?.name ?? ""),
-        isAsked: false,
-      };
+      // Back to the clip that is on show, unless that is the one which has gone.
+      const shown = this.#clip?.name ?? "";
+      this.#wanted = { name: shown === this.#wanted.name ? "" : shown, isAsked: false };
     },
   );
 
@@ -231,6 +230,7 @@ export class Timeline {
     if (this.#began === null) return;
     const index = Math.floor((performance.now() - this.#began) / 1000 / FRAME);
     this.#cursor = Math.min(index, reel.samples.length - 1);
+    prepare(reel.samples, index);
     if (index === this.#cursor) this.#redraw();
     else if (input("loop").checked) this.#run(0);
     else this.#began = null;
