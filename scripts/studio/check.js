@@ -115,6 +115,8 @@ const screen = () =>
     };
   });
 
+const model = () => page.locator("#view").screenshot({ mask: [page.locator("#inset")] });
+
 test("the page shows the live robot", async () => {
   await page.goto(origin);
   await shows("#connection", "vector on sim");
@@ -143,7 +145,7 @@ test("a preview scrubs both ways, with sound", async () => {
   const scrubber = page.locator("#scrubber");
   await scrubber.press("End");
   await eventually("shut eyes", async () => (await screen()).lit < 2500);
-  const shutView = await page.locator("#view").screenshot();
+  const shutView = await model();
   await scrubber.press("Home");
   await scrubber.press("PageUp");
   await scrubber.press("ArrowLeft");
@@ -161,8 +163,7 @@ test("a preview scrubs both ways, with sound", async () => {
   await page.mouse.up();
   await shows("#time", "0.00 s");
   await eventually("open eyes", async () => (await screen()).lit > 6000);
-  // Above the robot's head and below the flat screen, only the model can differ.
-  assert.notDeepEqual(await page.locator("#view").screenshot(), shutView);
+  assert.notDeepEqual(await model(), shutView);
 });
 
 test("a saved file is used, and a broken one is reported", async () => {
@@ -207,15 +208,15 @@ test("the sliders override the eyes, and the pose copies as a valid table", asyn
 test("Shift+I switches the eye style", async () => {
   await page.keyboard.press("Shift+I");
   await eventually("white eyes", async () => (await screen()).white > 3000);
-  await page.getByLabel("VictorFaceRenderer").check();
+  await page.getByLabel("VictorFaceRenderer").click();
   await eventually("shaded eyes", async () => (await screen()).white === 0);
 });
 
 test("mood, stimuli, gaze, locks, why and health reach the process", async () => {
   await turnTo("World");
-  await page.getByLabel("Frustrated").check();
-  await page.getByLabel("Touched").check();
-  await page.getByLabel("Pitch").fill("20");
+  await page.locator("#moods").getByLabel("Frustrated").click();
+  await page.locator("#stimuli").getByLabel("Touched").click();
+  await page.locator("#pitch").fill("20");
   await headReaches(20);
   await eventually("the mood and the touch", async () => {
     const { mood, robot } = await status();
