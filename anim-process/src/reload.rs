@@ -181,13 +181,11 @@ impl Librarian {
     async fn swap(&self, shelves: Shelves, library: Arc<Library>) -> Result<u64, Status> {
         let old = self.stores.edition();
         let new = Edition { library, revision: old.revision + 1 };
-        let (stores, edition, before) = (self.stores.clone(), new.clone(), old.library.clone());
+        let (before, catalog) = (old.library.clone(), new.library.catalog().clone());
         let swap = aside(move || {
-            let catalog = edition.library.catalog().clone();
             Ok(Swap {
                 retired_bytes: weight::of_retired(before.catalog(), &catalog),
                 catalog,
-                own_sounds: stores.layer_sounds(&edition),
                 sounds: BTreeMap::new(),
             })
         });
@@ -199,11 +197,14 @@ impl Librarian {
         self.retire(old.library.catalog());
         *lock(&self.shelves) = shelves;
         self.stores.set_edition(new.clone());
-        let _old_sounds = self.remote.ask(|conductor| conductor.swap(swap)).await?;
+        self.remote.ask(|conductor| conductor.swap(swap)).await?;
         drop(exclusive);
-
-        let (stores, revision) = (self.stores.clone(), new.revision);
         journal::log_swap(&old.library, &new);
+
+        let (stores, edition) = (self.stores.clone(), new.clone());
+        let sounds = aside(move || Ok(stores.layer_sounds(&edition))).await?;
+        let _old = self.remote.ask(|conductor| conductor.swap_own_sounds(sounds)).await?;
+        let (stores, revision) = (self.stores.clone(), new.revision);
         tokio::task::spawn_blocking(move || stores.sounds.refresh(&new, || stores.edition()));
         self.sweep().await.map(|()| revision)
     }

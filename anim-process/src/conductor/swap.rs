@@ -14,7 +14,6 @@ pub(crate) struct Swap {
     pub catalog: Arc<Catalog>,
     /// What it costs the flight recorder to keep the old one.
     pub retired_bytes: usize,
-    pub own_sounds: SoundSet,
     /// For each of the [unsettled plays](Conductor::unsettled_plays).
     pub sounds: BTreeMap<RequestId, SoundSet>,
 }
@@ -27,8 +26,8 @@ impl Conductor {
         scores.filter_map(|(id, score)| Some((*id, score.unsettled()?.clone()))).collect()
     }
 
-    /// The caller keeps the old catalog alive, and is given the old sounds to free.
-    pub fn swap(&mut self, swap: Swap) -> SoundSet {
+    /// The caller must keep the old catalog alive, so that it is not freed on this thread.
+    pub fn swap(&mut self, swap: Swap) {
         for (id, sounds) in swap.sounds {
             if let Some(score) = self.calls.get_mut(&id).and_then(|it| it.baggage.score.as_mut()) {
                 score.offer(sounds);
@@ -36,6 +35,10 @@ impl Conductor {
         }
         self.streamer.set_catalog(swap.catalog.clone(), swap.retired_bytes);
         self.catalog = swap.catalog;
-        std::mem::replace(&mut self.own_sounds, swap.own_sounds)
+    }
+
+    /// Gives back the old ones, for the caller to free.
+    pub fn swap_own_sounds(&mut self, sounds: SoundSet) -> SoundSet {
+        std::mem::replace(&mut self.own_sounds, sounds)
     }
 }

@@ -3,8 +3,11 @@
 //! Folders are watched, since an editor may replace a file instead of writing to it. What no
 //! folder's watch covers is polled, and so is everything if the system will not give watches.
 
+#[cfg(test)]
+mod test;
+
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
@@ -61,16 +64,31 @@ fn poll(roots: &[PathBuf], changed: &Sender<()>) {
 
 fn watch(roots: &[PathBuf], changed: &Sender<()>) -> notify::Result<()> {
     let mut watches = Watches::new()?;
-    loop {
-        // The watches come first, so that what the reload misses is an event.
-        watches.cover(roots)?;
-        tell(changed);
-        match watches.next_save(|| changed.is_closed()) {
-            None => return Ok(()),
-            Some(Save { moves_folders: true, .. }) => watches = Watches::new()?,
-            Some(_) => {}
+    watches.cover(roots)?;
+    tell(changed);
+    while let Some(save) = watches.next_save(|| changed.is_closed()) {
+        if save.reach == Reach::Watches {
+            // Setting them all takes too long to wait for, so this reloads twice.
+            tell(changed);
+            watches = Watches::new()?;
         }
+        if save.reach >= Reach::Tree {
+            watches.cover(roots)?;
+        }
+        // The watches come first, so that what the reload misses is an event.
+        tell(changed);
     }
+    Ok(())
+}
+
+/// What a change may have put out of date.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    Files,
+    /// There may be new folders or links.
+    Tree,
+    /// A watched folder has moved or gone. Its watch goes with it, so all are set afresh.
+    Watches,
 }
 
 /// A burst of changes.
@@ -79,15 +97,14 @@ struct Save {
     last: Instant,
     /// Files that are missing or empty, as they are halfway through many an editor's save.
     unfinished: BTreeSet<PathBuf>,
-    /// Watches follow a folder wherever it goes, so they are then set afresh.
-    moves_folders: bool,
+    reach: Reach,
 }
 
 impl Save {
     fn touch(save: &mut Option<Self>) -> &mut Self {
         let now = Instant::now();
         let new =
-            || Self { first: now, last: now, unfinished: BTreeSet::new(), moves_folders: false };
+            || Self { first: now, last: now, unfinished: BTreeSet::new(), reach: Reach::Files };
         let save = save.get_or_insert_with(new);
         save.last = now;
         save
@@ -152,25 +169,29 @@ impl Watches {
         let (mut save, mut poll_at) = (None::<Save>, Instant::now() + POLL_EVERY);
         while !is_closed() {
             let now = Instant::now();
+            // One may come with its folder, and so with no event of its own.
+            if let Some(save) = save.as_mut().filter(|save| save.last + QUIET <= now) {
+                save.unfinished.retain(|path| is_unfinished(path));
+            }
             if save.as_ref().is_some_and(|save| save.is_over_at() <= now) {
                 return save;
             }
             if self.has_lost_events.swap(false, Ordering::Relaxed) {
-                Save::touch(&mut save).moves_folders = true;
+                Save::touch(&mut save).reach = Reach::Watches;
             }
             if save.is_none() && poll_at <= now {
                 let stale: Vec<_> = self.survey.stale().cloned().collect();
                 stale.into_iter().for_each(|path| self.note(Save::touch(&mut save), path));
                 poll_at = Instant::now() + POLL_EVERY.max(now.elapsed() * POLL_REST);
             }
-            let wake = save.as_ref().map_or(poll_at, Save::is_over_at);
+            let wake = save.as_ref().map_or(poll_at, |save| save.is_over_at().min(now + QUIET));
             match self.events.recv_timeout(wake.saturating_duration_since(now)) {
                 Ok(event) => (event.paths.into_iter().filter(|path| self.survey.minds(path)))
                     .for_each(|path| self.note(Save::touch(&mut save), path)),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
                     std::thread::sleep(POLL_EVERY);
-                    Save::touch(&mut save).moves_folders = true;
+                    Save::touch(&mut save).reach = Reach::Watches;
                 }
             }
         }
@@ -178,16 +199,23 @@ impl Watches {
     }
 
     fn note(&self, save: &mut Save, path: PathBuf) {
-        let found = path.metadata().ok();
-        let is_anchored_folder = self.survey.anchors.contains_key(&path)
-            && found.as_ref().is_none_or(|found| found.is_dir());
-        save.moves_folders |= is_anchored_folder || self.watched.contains(&path);
-        if found.is_some_and(|found| found.is_dir() || found.len() > 0) {
-            save.unfinished.remove(&path);
+        let is_anchor = self.survey.anchors.contains_key(&path);
+        let is_file = path.is_file();
+        save.reach = save.reach.max(if self.watched.contains(&path) || (is_anchor && !is_file) {
+            Reach::Watches
+        } else if is_anchor || !is_file || path.is_symlink() {
+            Reach::Tree
         } else {
+            Reach::Files
+        });
+        if is_unfinished(&path) {
             save.unfinished.insert(path);
         }
     }
+}
+
+fn is_unfinished(path: &Path) -> bool {
+    !path.metadata().is_ok_and(|found| found.is_dir() || found.len() > 0)
 }
 
 /// The library's own reading must not look like a save.
@@ -199,59 +227,5 @@ fn is_absence(error: &notify::Error) -> bool {
     match &error.kind {
         notify::ErrorKind::Io(cause) => cause.kind() == std::io::ErrorKind::NotFound,
         kind => matches!(kind, notify::ErrorKind::PathNotFound),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-
-    use super::*;
-
-    #[test]
-    fn reading_and_litter_are_no_save() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = |name: &str| folder.path().canonicalize().unwrap().join(name);
-        fs::write(path("old.toml"), "old").unwrap();
-        let mut watches = Watches::new().unwrap();
-        watches.cover(&[path("")]).unwrap();
-        fs::read(path("old.toml")).unwrap();
-        assert_eq!(fs::read_dir(path("")).unwrap().count(), 1);
-        for name in [".old.toml.swp", "old.toml~", "robot.jsonl", "new.toml"] {
-            fs::write(path(name), "new").unwrap();
-        }
-        let mut paths = watches.events.iter().flat_map(|event| event.paths);
-        assert_eq!(paths.find(|path| watches.survey.minds(path)), Some(path("new.toml")));
-    }
-
-    #[test]
-    fn a_steady_stream_of_writes_does_not_put_off_the_reload() {
-        let (first, unfinished) = (Instant::now(), BTreeSet::new());
-        let mut save = Save { first, last: first, unfinished, moves_folders: false };
-        assert_eq!(save.is_over_at(), first + QUIET);
-        save.last += MAX_WAIT;
-        assert_eq!(save.is_over_at(), first + MAX_WAIT);
-    }
-
-    #[tokio::test]
-    async fn polling_sees_files_come_change_and_go() {
-        let folder = tempfile::tempdir().unwrap();
-        let (root, (sender, mut changes)) =
-            (folder.path().to_owned(), tokio::sync::mpsc::channel(1));
-        fs::create_dir(root.join("deep")).unwrap();
-        let (file, draft) = (root.join("deep/a.toml"), root.join("draft"));
-        std::thread::spawn(move || poll(&[root], &sender));
-        let mut told = async || {
-            tokio::time::timeout(Duration::from_secs(60), changes.recv()).await.unwrap().unwrap()
-        };
-        told().await;
-        // Each is one step, so that each is told once.
-        for content in ["one", "another"] {
-            fs::write(&draft, content).unwrap();
-            fs::rename(&draft, &file).unwrap();
-            told().await;
-        }
-        fs::remove_file(&file).unwrap();
-        told().await;
     }
 }

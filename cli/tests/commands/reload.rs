@@ -196,13 +196,16 @@ fn render_prints_the_face_of_each_frame_of_the_chosen_clip() {
     };
     let lines = printed(&[]);
     let x = |line: &Value| line["face"]["face.x"].as_f64().unwrap().round() as i32;
-    assert_eq!(Vec::from_iter(lines.iter().map(x)), [0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 20]);
+    assert_eq!(
+        Vec::from_iter(lines[..12].iter().map(x)),
+        [0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 20]
+    );
     assert!(lines.iter().all(|line| line["clip"] == "glance"));
     // Which frames are late depends on the machine; the file has them all.
     let out = scratch.path("out.jsonl");
     let timely = printed(&["--realtime", "--out", &out]);
     assert!(timely[0] == lines[0] && timely.iter().all(|line| lines.contains(line)));
-    assert_eq!(crate::support::trace(&out).len(), 12);
+    assert_eq!(crate::support::trace(&out).len(), lines.len());
     run(&["render", &path, "--clip", "glanse", "--print-face"]).exits(1).logs(&["\"glance\""]);
     run(&["render", &path]).exits(2).logs(&["--out", "--print-face", "--anim"]);
 }

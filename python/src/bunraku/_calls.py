@@ -41,6 +41,12 @@ def default_owner() -> str:
     return f"{name or 'python'}[{os.getpid()}]"
 
 
+def read_upload(file: str | os.PathLike[str]) -> bytes:
+    """Reads just enough to tell if it is too large, which is too little to need a thread."""
+    with open(file, "rb") as source:
+        return source.read(MAX_UPLOAD + 1)
+
+
 class Calls:
     _link: Link
     _owner: str
@@ -169,8 +175,7 @@ class Calls:
         """
         name = os.fspath(file)
         if content is None:
-            with open(file, "rb") as source:
-                name, content = Path(file).name, source.read(MAX_UPLOAD + 1)
+            name, content = Path(file).name, read_upload(file)
         data = content.encode() if isinstance(content, str) else bytes(content)
         if len(data) > MAX_UPLOAD:
             raise Invalid(f"{name!r} is too large: an upload may have {MAX_UPLOAD} bytes")
