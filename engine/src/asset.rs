@@ -25,6 +25,8 @@ pub struct Asset {
     pub tracks: Vec<String>,
     /// For a clip, the names of its event keyframes.
     pub events: Vec<String>,
+    /// For a clip, whether it comes from the built-in pack.
+    pub built_in: bool,
 }
 
 impl Asset {
@@ -36,6 +38,7 @@ impl Asset {
             leads_to: asset.leads_to,
             tracks: asset.tracks,
             events: asset.events,
+            built_in: asset.built_in,
         }
     }
 }

@@ -23,8 +23,6 @@ pub(crate) enum Asset {
     Group(Name, Group, Vec<usize>),
     Triggers(TriggerMap),
     LightPattern(Name, Box<LightPattern>),
-    /// A sound that a clip brings along, so that the clip can be loaded by itself.
-    Sound(Name, File),
     Sounds(Vec<(String, Mapping)>),
     /// A valid rig, or poses alone, which are not the library's to keep.
     Other,
@@ -38,6 +36,8 @@ pub(crate) struct ReadClip {
     pub counts: BTreeMap<&'static str, usize>,
     /// The names behind its sounds' ids, each with its line if that is known.
     pub sound_names: Vec<(String, Option<usize>)>,
+    /// The sounds and pictures that it names by file and brings along, each with its name.
+    pub files: Vec<(Name, File)>,
     /// The line of each joint or body key, by its track and its start, if they are known.
     pub lines: BTreeMap<(Name, Samples), usize>,
     /// Whether it sets audio states, switches or parameters, which only Vector's own sound engine has.
@@ -46,8 +46,8 @@ pub(crate) struct ReadClip {
 
 impl ReadClip {
     pub fn new(clip: Clip, counts: BTreeMap<&'static str, usize>) -> Self {
-        let (sound_names, lines) = Default::default();
-        Self { clip: Arc::new(clip), counts, sound_names, lines, has_audio_settings: false }
+        let (sound_names, files, lines) = Default::default();
+        Self { clip: Arc::new(clip), counts, sound_names, files, lines, has_audio_settings: false }
     }
 }
 
@@ -101,6 +101,11 @@ impl Reader<'_> {
     pub fn beside(&mut self, relative: &str) -> Result<File, &'static str> {
         self.looks_around = true;
         sounds::locate(&relative.replace('\\', "/"), self.file, self.root)
+    }
+
+    /// Whether it lies in a folder, where other files can be.
+    pub fn has_neighbours(&self) -> bool {
+        !matches!(self.root, Root::Memory { .. })
     }
 
     fn clips(&mut self, clips: Vec<RawClip>) -> Vec<Asset> {

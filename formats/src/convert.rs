@@ -148,9 +148,8 @@ impl Conversion<'_> {
             Asset::Clip(read) => {
                 let name = read.clip.name();
                 let is_wanted = self.only.is_empty() || self.only.iter().any(|it| **it == **name);
-                if is_wanted && std::sync::Arc::ptr_eq(&read.clip, &catalog.clips[name]) {
-                    material.clips.push((file, read));
-                }
+                material.clips.retain(|(_, earlier)| earlier.clip.name() != name);
+                material.clips.extend(is_wanted.then_some((file, &**read)));
             }
             _ if !self.only.is_empty() => {}
             Asset::Group(name, group, _) => drop(material.groups.insert(name, group)),
@@ -163,7 +162,7 @@ impl Conversion<'_> {
             Asset::Triggers(_) | Asset::LightPattern(..) | Asset::Sounds(_) => {
                 done.losses.push(Problem::warning(file, "it has one form only; copy it as it is"));
             }
-            Asset::Sound(..) | Asset::Other => {}
+            Asset::Other => {}
         }
     }
 
@@ -175,7 +174,7 @@ impl Conversion<'_> {
         done: &mut Converted,
     ) -> Option<Vec<u8>> {
         let (mut text, mut exported) = (String::new(), Vec::new());
-        for (file, ReadClip { clip, has_audio_settings, .. }) in clips {
+        for (file, ReadClip { clip, has_audio_settings, files, .. }) in clips {
             let mut losses = BTreeSet::new();
             if self.format == ClipFormat::Toml {
                 text += &write::clip(clip, library);
@@ -189,6 +188,12 @@ impl Conversion<'_> {
                     continue;
                 }
                 exported.push(written);
+            }
+            for (name, file) in files {
+                losses.insert(format!(
+                    "{} is not copied, and is called for as {name:?}",
+                    file.name()
+                ));
             }
             if *has_audio_settings {
                 losses.insert("audio states, switches and parameters are left out".into());

@@ -4,7 +4,7 @@ mod links;
 mod load;
 mod memory;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -92,6 +92,14 @@ impl Library {
             let stem = std::path::Path::new(&problem.file).file_stem();
             stem.is_some_and(|stem| stem == name) || problem.message.contains(&quoted)
         })
+    }
+
+    /// The names of the clips in use that are built in.
+    pub fn built_in_clips(&self) -> BTreeSet<&str> {
+        let is_built_in = |root| matches!(self.roots.get(root), Some(Root::Embedded(_)));
+        let latest = self.records.iter().map(|record| (&*record.name, record.root));
+        let latest: BTreeMap<_, _> = latest.collect();
+        latest.into_iter().filter(|&(_, root)| is_built_in(root)).map(|(name, _)| name).collect()
     }
 
     /// Every clip that was read, in file order, including any that a later one replaced.

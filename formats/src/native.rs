@@ -51,8 +51,8 @@ pub(crate) fn read(toml: &Toml, reader: &mut Reader) -> Result<Vec<Asset>, Strin
     }
     for (name, node) in section("clip") {
         match clip::read(name, node, &poses, reader) {
-            Ok(read) => assets.extend(read),
-            Err(fault) => reader.log.error(fault),
+            Ok(read) => assets.push(read.into()),
+            Err(faults) => faults.into_iter().for_each(|fault| reader.log.error(fault)),
         }
     }
     for (name, node) in section("group") {

@@ -96,8 +96,8 @@ pub(crate) fn read(
     let tracks = Tracks { joints: joints.into(), audio: audio.collect(), ..Tracks::default() };
     let clip = Clip::new(&name, tracks).map_err(|error| error.to_string())?;
     let counts = [("RecordedPose", entries.len())].into();
-    let sound = sound.map(|file| Asset::Sound(name, file));
-    Ok(sound.into_iter().chain([ReadClip::new(clip, counts).into()]).collect())
+    let files = Vec::from_iter(sound.map(|file| (name, file)));
+    Ok(vec![ReadClip { files, ..ReadClip::new(clip, counts) }.into()])
 }
 
 fn list<'a>(

@@ -51,8 +51,13 @@ pub(super) fn page(library: &Library, request: &ListRequest) -> Result<ListReply
     };
     let page = &found[first..found.len().min(first + size)];
     let more = page.last().filter(|_| first + page.len() < found.len());
+    let built_in = library.built_in_clips();
+    let asset = |&(kind, name): &(i32, &str)| Asset {
+        built_in: kind == AssetKind::Clip as i32 && built_in.contains(name),
+        ..describe(library.catalog(), kind, name)
+    };
     Ok(ListReply {
-        assets: page.iter().map(|&(kind, name)| describe(library.catalog(), kind, name)).collect(),
+        assets: page.iter().map(asset).collect(),
         next_page_token: more.map(|(kind, name)| format!("{kind}:{name}")).unwrap_or_default(),
         total: found.len() as u32,
     })

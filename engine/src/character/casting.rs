@@ -34,15 +34,15 @@ impl Repertoire {
     }
 
     /// Vector's character if most of it can be played, and otherwise the pack's. With `showcase`,
-    /// the pack's idles with the clips that it does not know, if there are any, and stays awake.
+    /// the pack's idles with the clips that are not built in, if there are any, and stays awake.
     pub fn built_in(&self, showcase: bool) -> Character {
         let (vector, pack) = (Character::vector(), Character::pack());
         let names = vector.names();
         if names.iter().filter(|name| self.can_play(name)).count() * 2 > names.len() {
             return vector;
         }
-        let all = self.clips(self.0.keys().map(String::as_str).collect());
-        let own = &all - &self.clips(pack.names());
+        let own = self.0.values().flatten().filter(|it| it.kind == AssetKind::Clip && !it.built_in);
+        let own: Vec<_> = own.map(|clip| clip.name.as_str()).collect();
         match showcase && !own.is_empty() {
             true => Character { on: pack.on.clone(), ..Character::playing(own) },
             false => pack.clone(),

@@ -9,7 +9,7 @@ use super::Library;
 use crate::file::File;
 use crate::problem::{Log, nearest, some_of};
 use crate::triggers::TriggerMap;
-use crate::{Cue, Problem, Root, sounds};
+use crate::{Cue, Problem, Root, Severity, sounds};
 
 /// The references that the roots being loaded make.
 #[derive(Default)]
@@ -32,7 +32,9 @@ impl Links {
     pub fn resolve(self, library: &mut Library, roots: &[Root]) {
         let Library { catalog, problems, bank, .. } = library;
         let catalog = Arc::make_mut(catalog);
-        let mut dangling = Dangling::default();
+        let errors = problems.iter().filter(|problem| problem.severity == Severity::Error);
+        let broken = errors.map(|error| error.message.clone()).take(Dangling::MAX_BROKEN).collect();
+        let mut dangling = Dangling { broken, ..Dangling::default() };
         for (name, (file, lines)) in &self.groups {
             for (entry, &line) in catalog.groups[name].entries.iter().zip(lines) {
                 if !is_playable(catalog, &entry.name) {
@@ -79,11 +81,14 @@ impl Links {
 struct Dangling {
     logs: BTreeMap<String, Log>,
     count: usize,
+    /// Errors so far. A clip that one of them left out is not also reported as missing.
+    broken: Vec<String>,
 }
 
 impl Dangling {
     /// Finding a like name is slow, and where many are missing the cause is not a slip of the hand.
     const MAX_HINTS: usize = 10;
+    const MAX_BROKEN: usize = 100;
 
     fn note<'a>(
         &mut self,
@@ -93,6 +98,10 @@ impl Dangling {
         name: &str,
         known: impl Iterator<Item = &'a str>,
     ) {
+        let quoted = format!("clip {name:?}");
+        if self.broken.iter().any(|error| error.contains(&quoted)) {
+            return;
+        }
         self.count += 1;
         let hint = (self.count <= Self::MAX_HINTS).then(|| nearest(name, known)).flatten();
         let hint = hint.unwrap_or_default();

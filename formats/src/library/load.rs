@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use bunraku_core::catalog::Sprite;
-use bunraku_core::{Name, SoundId};
+use bunraku_core::{Clip, Name, SoundId};
 
 use super::links::Links;
 use super::memory::{Memory, Recall};
@@ -206,14 +206,6 @@ impl Merge<'_> {
     fn asset(&mut self, file: &File, asset: Asset) {
         match asset {
             Asset::Clip(read) => self.clip(file, &read),
-            Asset::Sound(name, file) => {
-                let bank = &mut self.loaded.library.bank;
-                // If the bank has this very file, a manifest may have given it a gain.
-                if bank.file(sounds::id_of(&name)).is_none_or(|known| known.path != file.path) {
-                    self.loaded.sounds.push(file.clone());
-                    bank.insert(&name, Mapping::Play { file, gain: 1.0 });
-                }
-            }
             Asset::Group(name, group, lines) => {
                 self.claim("group", &name, file);
                 self.links.playables.insert(name.clone(), self.root);
@@ -242,8 +234,51 @@ impl Merge<'_> {
         }
     }
 
+    /// Takes in the files that a clip brings along. A sound whose name another file has is given one
+    /// of its own, so the clip that comes back may differ in that.
+    fn with_its_files(&mut self, ReadClip { clip, files, .. }: &ReadClip) -> Arc<Clip> {
+        let Loaded { library, pictures, sounds, .. } = &mut *self.loaded;
+        let mut renamed = BTreeMap::new();
+        for (name, file) in files {
+            let is_other = |known: &File| known.path != file.path;
+            if file.is(Format::Picture) {
+                let known = library
+                    .catalog
+                    .sprites
+                    .get(name)
+                    .and_then(|it| library.pictures.get(&it.first));
+                if known.is_none_or(|frames| is_other(&frames[0])) {
+                    // By its content, since no reload will look at it before its clip is read.
+                    let sprite = Sprite::new(file.read().unwrap_or_default(), 1);
+                    pictures.push([file.clone()].into());
+                    library.pictures.insert(sprite.first, [file.clone()].into());
+                    Arc::make_mut(&mut library.catalog).sprites.insert(name.clone(), sprite);
+                }
+                continue;
+            }
+            let id = sounds::id_of(name);
+            let own = match library.bank.file(id).map(is_other) {
+                // A manifest may have given it a gain.
+                Some(false) => continue,
+                Some(true) => format!("{name} of {}", clip.name()),
+                None => name.to_string(),
+            };
+            renamed.extend((*own != **name).then(|| (id, sounds::id_of(&own))));
+            sounds.push(file.clone());
+            library.bank.insert(&own, Mapping::Play { file: file.clone(), gain: 1.0 });
+        }
+        if renamed.is_empty() {
+            return clip.clone();
+        }
+        let mut tracks = clip.tracks().clone();
+        for choice in tracks.audio.iter_mut().flat_map(|key| key.draws.iter_mut().flatten()) {
+            choice.sound = renamed.get(&choice.sound).copied().unwrap_or(choice.sound);
+        }
+        Clip::new(clip.name(), tracks).map_or_else(|_| clip.clone(), Arc::new)
+    }
+
     fn clip(&mut self, file: &File, read: &ReadClip) {
-        let ReadClip { clip, counts, sound_names, .. } = read;
+        let (ReadClip { counts, sound_names, .. }, clip) = (read, &self.with_its_files(read));
         self.claim("clip", clip.name(), file);
         self.links.playables.insert(clip.name().clone(), self.root);
         let library = &mut self.loaded.library;

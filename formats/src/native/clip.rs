@@ -9,8 +9,8 @@ use bunraku_core::{Clip, JointUnit, Name, Samples};
 
 use super::face::Poses;
 use super::node::{Node, Table, Timeline};
-use super::stage;
-use crate::asset::{Asset, ReadClip, Reader};
+use super::stage::{self, Props};
+use crate::asset::{ReadClip, Reader};
 use crate::problem::Log;
 use crate::units::{metres, radians};
 use crate::vector::{LIFT_RANGE_MM, lift_track};
@@ -31,50 +31,44 @@ pub(super) fn easing(key: &Table) -> Result<Easing, String> {
     Ok(key.read("ease", |node| node.keyword(&EASINGS))?.unwrap_or(Easing::Smooth))
 }
 
-/// The clip, after the sounds that it brings along.
+/// The clip, or the first fault in each of its tracks.
 pub(super) fn read(
     name: &str,
     node: &Node,
     poses: &Poses,
     reader: &mut Reader,
-) -> Result<Vec<Asset>, String> {
-    let table = node.table(&TRACKS)?;
-    let (mut motion, mut sounds) = (Motion::default(), stage::Sounds::default());
-    let mut counts = BTreeMap::new();
+) -> Result<ReadClip, Vec<String>> {
+    let table = node.open_table().map_err(|fault| vec![fault])?;
+    let mut faults: Vec<_> = table.others(&TRACKS).map(|(_, it)| it.unknown(&TRACKS)).collect();
+    let (mut draft, mut counts) = (Draft::default(), BTreeMap::new());
     for (track, node) in TRACKS.into_iter().filter_map(|track| Some((track, table.get(track)?))) {
-        let tracks = &mut motion.tracks;
-        let mut count = node.items().len();
-        match track {
-            "head" => motion.joint("head", Some(JointUnit::Radians), node)?,
-            "lift" => motion.lift(node, &mut reader.log)?,
-            "joints" => {
-                let joints = node.members()?;
-                count = joints.iter().map(|(_, node)| node.items().len()).sum();
-                joints.iter().try_for_each(|(name, node)| motion.joint(name, None, node))?;
-            }
-            "drive" => motion.drive(node)?,
-            "face" => tracks.face = poses.track(node, &mut reader.log)?,
-            "sprites" => tracks.sprites = stage::sprites(node, reader)?,
-            "lights" => tracks.lights = stage::lights(node)?,
-            "sounds" => tracks.audio = sounds.track(node, reader)?,
-            "events" => tracks.events = events(node)?,
-            _ => {
-                let region = node.table(&["from", "to"])?;
-                tracks.region =
-                    Some((region.need("from")?.millis()?, region.need("to")?.millis()?));
-                continue;
-            }
+        faults.extend(draft.track(track, node, poses, reader).err());
+        let keys = match track {
+            "joints" => node.members().into_iter().flatten().flat_map(|it| it.1.items()).collect(),
+            "loop" => continue,
+            _ => node.items(),
+        };
+        counts.insert(track, keys.len());
+        let length =
+            |key: &Node<'_>| Some((key.open_table().ok()?.get("for")?.number().ok()?, key.line()));
+        if let Some((length, line)) =
+            keys.iter().filter_map(length).find(|it| 0.0 < it.0 && it.0 < 1.0)
+        {
+            reader
+                .log
+                .warning(format_args!("line {line}: `for` is {length}; times are in milliseconds"));
         }
-        counts.insert(track, count);
     }
-    let clip = Clip::new(name, motion.tracks).map_err(|error| match error.place.as_str() {
-        "the clip" => node.fault(error.cause),
-        "the loop" => table.get("loop").unwrap_or(node).fault(error.cause),
-        _ => node.fault(error),
+    if !faults.is_empty() {
+        return Err(faults);
+    }
+    let Draft { tracks, lines, props: Props { names, files } } = draft;
+    let clip = Clip::new(name, tracks).map_err(|error| match error.place.as_str() {
+        "the clip" => vec![node.fault(error.cause)],
+        "the loop" => vec![table.get("loop").unwrap_or(node).fault(error.cause)],
+        _ => vec![node.fault(error)],
     })?;
-    let read =
-        ReadClip { sound_names: sounds.names, lines: motion.lines, ..ReadClip::new(clip, counts) };
-    Ok(sounds.files.into_iter().chain([read.into()]).collect())
+    Ok(ReadClip { sound_names: names, files, lines, ..ReadClip::new(clip, counts) })
 }
 
 fn events(node: &Node) -> Result<Vec<EventKey>, String> {
@@ -87,12 +81,41 @@ fn events(node: &Node) -> Result<Vec<EventKey>, String> {
 }
 
 #[derive(Default)]
-struct Motion {
+struct Draft {
     tracks: Tracks,
+    props: Props,
     lines: BTreeMap<(Name, Samples), usize>,
 }
 
-impl Motion {
+impl Draft {
+    fn track(
+        &mut self,
+        track: &str,
+        node: &Node,
+        poses: &Poses,
+        reader: &mut Reader,
+    ) -> Result<(), String> {
+        match track {
+            "head" => self.joint("head", Some(JointUnit::Radians), node)?,
+            "lift" => self.lift(node, &mut reader.log)?,
+            "joints" => {
+                node.members()?.iter().try_for_each(|(name, it)| self.joint(name, None, it))?
+            }
+            "drive" => self.drive(node)?,
+            "face" => self.tracks.face = poses.track(node, &mut reader.log)?,
+            "sprites" => self.tracks.sprites = self.props.sprites(node, reader)?,
+            "lights" => self.tracks.lights = stage::lights(node)?,
+            "sounds" => self.tracks.audio = self.props.sounds(node, reader)?,
+            "events" => self.tracks.events = events(node)?,
+            _ => {
+                let region = node.table(&["from", "to"])?;
+                let [from, to] = ["from", "to"].map(|key| region.need(key)?.millis());
+                self.tracks.region = Some((from?, to?));
+            }
+        }
+        Ok(())
+    }
+
     /// Without a `unit`, the first key decides it.
     fn joint(
         &mut self,

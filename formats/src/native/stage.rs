@@ -8,7 +8,7 @@ use bunraku_core::clip::{
 use bunraku_core::{Name, Rgb, Samples, SoundId};
 
 use super::node::{Node, Table, Timeline};
-use crate::asset::{Asset, Reader};
+use crate::asset::Reader;
 use crate::file::{File, Format};
 use crate::problem::nearest;
 use crate::{boxes, colour, sounds};
@@ -40,15 +40,15 @@ fn colours(node: &Node) -> Result<[Rgb; 3], String> {
     }
 }
 
-/// What a clip's sounds need from the library.
+/// What a clip needs from the library.
 #[derive(Default)]
-pub(super) struct Sounds {
+pub(super) struct Props {
     pub names: Vec<(String, Option<usize>)>,
-    pub files: Vec<Asset>,
+    pub files: Vec<(Name, File)>,
 }
 
-impl Sounds {
-    pub fn track(&mut self, node: &Node, reader: &mut Reader) -> Result<Vec<AudioKey>, String> {
+impl Props {
+    pub fn sounds(&mut self, node: &Node, reader: &mut Reader) -> Result<Vec<AudioKey>, String> {
         let (mut keys, mut timeline) = (Vec::new(), Timeline::default());
         for item in node.items() {
             let key = item.table(&["at", "sound", "volume", "chance", "one_of"])?;
@@ -98,67 +98,90 @@ impl Sounds {
         if !node.is_text() {
             return Ok(SoundId(node.whole(1.0, u32::MAX.into())? as u32));
         }
-        let mut name = node.name()?;
-        if Format::of(&name) == Some(Format::Sound) {
-            let path = name;
-            name = File::on_disk(path.replace('\\', "/").into()).stem().into();
-            // One that is not beside the clip may still be in the bank, as after an upload.
-            match reader.beside(&path) {
-                Ok(file) => self.files.push(Asset::Sound(name.clone(), file)),
-                Err(sounds::ABSENT) => {}
-                Err(cause) => reader.log.warning(node.fault(format_args!("{path:?} {cause}"))),
-            }
-        }
+        let name = self.name(node, Format::Sound, reader)?;
         self.names.push((name.to_string(), Some(node.line())));
         Ok(sounds::id_of(&name))
     }
-}
 
-pub(super) fn sprites(node: &Node, reader: &mut Reader) -> Result<Vec<SpriteTrack>, String> {
-    let (mut tracks, mut timeline) = (BTreeMap::<Name, Vec<_>>::new(), Timeline::default());
-    for item in node.items() {
-        let key = item.table(&SPRITE)?;
-        let (at, length) = timeline.next(&key)?;
-        let content = content(&key, reader)?;
-        let end = key.read("end", |it| it.keyword(&ENDS))?;
-        let until = match (key.get("for"), end) {
-            (Some(_), _) => Some(at + length),
-            (None, None) => boxes::one_pass(&content, reader.sprites).map(|length| at + length),
-            (None, Some(_)) => None,
-        };
-        timeline.end = until.unwrap_or(at);
-        let plays_once = until.is_some() && length == Samples::ZERO;
-        let whole = |name, most: f64| key.read(name, |it| it.whole(-most, most));
-        let sprite = SpriteKey {
-            at,
-            content,
-            x: whole("x", i16::MAX.into())?.unwrap_or(0) as i16,
-            y: whole("y", i16::MAX.into())?.unwrap_or(0) as i16,
-            depth: whole("depth", 5.0)?.map_or(DEFAULT_DEPTH, |depth| depth as i8),
-            eye_colour: key.read("eye_colour", Node::flag)?.unwrap_or(false),
-            end: end.unwrap_or(if plays_once { SequenceEnd::Clear } else { SequenceEnd::Hold }),
-        };
-        let name = key.read("box", Node::name)?.unwrap_or_else(|| DEFAULT_BOX.into());
-        tracks.entry(name).or_default().push((sprite, until));
-    }
-    Ok(tracks.into_iter().map(|(name, keys)| boxes::track(name, keys)).collect())
-}
-
-fn content(key: &Table, reader: &mut Reader) -> Result<BoxContent, String> {
-    let flag = |name| key.read(name, Node::flag).map(|flag| flag == Some(true));
-    match (key.get("show"), flag("clear")?, flag("slot")?) {
-        (None, true, false) => Ok(BoxContent::Clear),
-        (None, false, true) => Ok(BoxContent::Empty),
-        (Some(node), false, false) => {
-            let name = node.name()?;
-            if !reader.sprites.contains_key(&name) {
-                let hint = nearest(&name, reader.sprites.keys().map(|name| &**name));
-                let hint = hint.unwrap_or_default();
-                let remark = format_args!("there is no sprite or sequence named {name:?}{hint}");
-                reader.log.warning(node.fault(remark));
-            }
-            Ok(BoxContent::Sprite(name))
+    /// The name that a value stands for: itself or, if it is a file of this format, the file's stem.
+    fn name(&mut self, node: &Node, format: Format, reader: &mut Reader) -> Result<Name, String> {
+        let path = node.name()?;
+        if Format::of(&path) != Some(format) {
+            return Ok(path);
         }
-        _ => Err(key.node.fault("it needs one of `show`, `clear = true` and `slot = true`")),
+        let name: Name = File::on_disk(path.replace('\\', "/").into()).stem().into();
+        let namesake = self.files.iter().find(|(own, file)| *own == name && file.is(format));
+        match (reader.beside(&path), namesake) {
+            (Ok(file), None) => self.files.push((name.clone(), file)),
+            (Ok(file), Some((_, other))) if file.path != other.path => {
+                return Err(
+                    node.fault(format_args!("one clip cannot use two files named {name:?}"))
+                );
+            }
+            (Err(cause), _) if reader.has_neighbours() => {
+                reader.log.warning(node.fault(format_args!("{path:?} {cause}")));
+            }
+            // After an upload it is in the library, by its name.
+            _ => {}
+        }
+        Ok(name)
+    }
+
+    pub fn sprites(
+        &mut self,
+        node: &Node,
+        reader: &mut Reader,
+    ) -> Result<Vec<SpriteTrack>, String> {
+        let (mut tracks, mut timeline) = (BTreeMap::<Name, Vec<_>>::new(), Timeline::default());
+        for item in node.items() {
+            let key = item.table(&SPRITE)?;
+            let (at, length) = timeline.next(&key)?;
+            let (content, is_picture) = self.content(&key, reader)?;
+            let end = key.read("end", |it| it.keyword(&ENDS))?;
+            let until = match (key.get("for"), end) {
+                (Some(_), _) => Some(at + length),
+                (None, None) if !is_picture => {
+                    boxes::one_pass(&content, reader.sprites).map(|length| at + length)
+                }
+                (None, _) => None,
+            };
+            timeline.end = until.unwrap_or(at);
+            let plays_once = until.is_some() && length == Samples::ZERO;
+            let whole = |name, most: f64| key.read(name, |it| it.whole(-most, most));
+            let sprite = SpriteKey {
+                at,
+                content,
+                x: whole("x", i16::MAX.into())?.unwrap_or(0) as i16,
+                y: whole("y", i16::MAX.into())?.unwrap_or(0) as i16,
+                depth: whole("depth", 5.0)?.map_or(DEFAULT_DEPTH, |depth| depth as i8),
+                eye_colour: key.read("eye_colour", Node::flag)?.unwrap_or(false),
+                end: end.unwrap_or(if plays_once { SequenceEnd::Clear } else { SequenceEnd::Hold }),
+            };
+            let name = key.read("box", Node::name)?.unwrap_or_else(|| DEFAULT_BOX.into());
+            tracks.entry(name).or_default().push((sprite, until));
+        }
+        Ok(tracks.into_iter().map(|(name, keys)| boxes::track(name, keys)).collect())
+    }
+
+    /// With whether it is named as a picture's file.
+    fn content(&mut self, key: &Table, reader: &mut Reader) -> Result<(BoxContent, bool), String> {
+        let flag = |name| key.read(name, Node::flag).map(|flag| flag == Some(true));
+        match (key.get("show"), flag("clear")?, flag("slot")?) {
+            (None, true, false) => Ok((BoxContent::Clear, false)),
+            (None, false, true) => Ok((BoxContent::Empty, false)),
+            (Some(node), false, false) => {
+                let name = self.name(node, Format::Picture, reader)?;
+                let is_file = *name != *node.text()?;
+                if !(reader.sprites.contains_key(&name) || is_file && reader.has_neighbours()) {
+                    let hint = nearest(&name, reader.sprites.keys().map(|name| &**name));
+                    let hint = hint.unwrap_or_default();
+                    let remark =
+                        format_args!("there is no sprite or sequence named {name:?}{hint}");
+                    reader.log.warning(node.fault(remark));
+                }
+                Ok((BoxContent::Sprite(name), is_file))
+            }
+            _ => Err(key.node.fault("it needs one of `show`, `clear = true` and `slot = true`")),
+        }
     }
 }

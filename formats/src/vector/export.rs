@@ -242,7 +242,12 @@ impl Export<'_> {
         let asset = match &key.content {
             BoxContent::Clear => "clear_sprite_box".into(),
             BoxContent::Empty => "empty_sprite_box".into(),
-            BoxContent::Sprite(name) => name.to_string(),
+            BoxContent::Sprite(name) => {
+                self.lose(format!(
+                    "the sprite {name:?} is not in the file; the robot must have it"
+                ));
+                name.to_string()
+            }
         };
         let layer = LAYERS.iter().find(|(_, depth)| *depth == key.depth.clamp(-5, 5));
         let body = match is_sequence {

@@ -64,7 +64,9 @@ fn every_track_survives_every_format_with_or_without_its_sprites() {
             let done = to_folder(&at(&from), &at(context), &at(&to), format);
             assert_eq!(done.errors, []);
             assert!(
-                done.losses.iter().all(|loss| loss.message.contains("list of triggers")),
+                done.losses.iter().all(|loss| ["list of triggers", "the robot must have it"]
+                    .iter()
+                    .any(|it| loss.message.contains(it))),
                 "{done:#?}"
             );
             from = to;

@@ -117,6 +117,44 @@ fn a_clip_by_itself_brings_its_sound_file_along() {
 }
 
 #[test]
+fn files_of_one_name_stay_with_their_own_clips() {
+    let text = |name| format!("version = 1\n[clip.{name}]\nsounds = {{ sound = 'voice.wav' }}");
+    let root = folder(&[("a/a.toml", &text("a")), ("b/b.toml", &text("b")), ("a/voice.wav", "")]);
+    write(root.path(), "b/voice.wav", wav());
+    for roots in [vec![""], vec!["b/b.toml", "a/a.toml"]] {
+        let roots = roots.iter().map(|path| bunraku_formats::Root::Path(root.path().join(path)));
+        let library = Library::load(&roots.collect::<Vec<_>>());
+        let sound = |clip| library.catalog().clips[clip].tracks().audio[0].draws[0][0].sound;
+        assert_says(&library.load_sound(sound("a")).unwrap_err(), &["a/voice.wav"]);
+        assert_eq!(library.load_sound(sound("b")).unwrap().len(), ms(100));
+    }
+}
+
+#[test]
+fn a_picture_comes_along_and_a_file_that_is_not_there_is_named() {
+    let text = "version = 1\n[clip.a]\nsprites = [{ show = 'star.png' }, { at = 99, show = 'x/gone.png' }]";
+    let root = folder(&[("a.toml", text), ("star.png", "pixels")]);
+    let library = load_path(root.path().join("a.toml"));
+    assert_warning(&library, &["line 3", "\"x/gone.png\" is not there"]);
+    assert_eq!(library.picture(library.catalog().sprites["star"].first).unwrap(), b"pixels");
+    assert_eq!(library.catalog().clips["a"].tracks().sprites[0].keys.len(), 2);
+}
+
+#[test]
+fn each_track_reports_its_own_slip_and_the_group_adds_no_noise() {
+    let library = load_clip(
+        "haed = []\nlift = { deg = 1 }\nface = { for = 0.3, pose = 1 }\n[group]\ng = 'a'",
+    );
+    let lines: Vec<_> =
+        library.problems().iter().map(|it| (it.severity, &it.message[..6])).collect();
+    use bunraku_formats::Severity::{Error, Warning};
+    assert_eq!(
+        lines,
+        [(Warning, "line 5"), (Error, "line 3"), (Error, "line 4"), (Error, "line 5")]
+    );
+}
+
+#[test]
 fn groups_and_triggers_share_the_file() {
     let library = load_clip(
         "head = { deg = 1 }
@@ -184,7 +222,7 @@ fn a_file_of_the_wrong_shape_says_what_is_missing() {
 fn a_name_that_refers_to_nothing_has_its_line() {
     for (text, words) in [
         (
-            "sounds = [\n{ sound = 'gone.wav' }]",
+            "sounds = [\n{ sound = 'gone' }]",
             r#"line 4: it names a sound that is not there: "gone""#,
         ),
         ("sprites = { show = 'gone' }", r#"line 3: clip "a", sprites, show: there is no sprite"#),
