@@ -7,12 +7,14 @@ use bunraku_core::catalog::Sprite;
 use bunraku_core::clip::BoxContent;
 use bunraku_core::{Catalog, Clip, Name};
 use bunraku_face::PictureId;
-use bunraku_formats::Library;
+use bunraku_formats::{Library, Problem};
 
 use crate::lock;
 
 /// How many changed sprites are still known by their earlier ids.
 const MAX_FORMER: usize = 4_096;
+/// How many broken pictures are remembered.
+const MAX_FAULTS: usize = 100;
 
 /// A client's PNG file. The store can find it for as long as this lives.
 pub(crate) type Upload = Arc<Vec<u8>>;
@@ -22,11 +24,14 @@ pub(crate) struct PictureStore {
     /// Sprites as they were before they changed, the oldest first. A layer goes on showing those ids.
     former: Mutex<VecDeque<(Sprite, Name)>>,
     uploads: Mutex<BTreeMap<PictureId, Weak<Vec<u8>>>>,
+    /// The library's pictures that could not be used when they were last needed.
+    faults: Mutex<BTreeMap<PictureId, Problem>>,
 }
 
 impl PictureStore {
     pub fn new(library: Arc<Library>) -> Self {
-        Self { library: Mutex::new(library), former: Mutex::default(), uploads: Mutex::default() }
+        let (former, uploads, faults) = Default::default();
+        Self { library: Mutex::new(library), former, uploads, faults }
     }
 
     pub fn set_library(&self, library: Arc<Library>) {
@@ -36,6 +41,9 @@ impl PictureStore {
         former.extend(changed.map(|(name, sprite)| (*sprite, name.clone())));
         let excess = former.len().saturating_sub(MAX_FORMER);
         former.drain(..excess);
+        // A file that has changed has new ids, and so a fresh start.
+        let mut faults = lock(&self.faults);
+        faults.retain(|id, _| library.has_picture(*id));
         *lock(&self.library) = library;
     }
 
@@ -49,16 +57,40 @@ impl PictureStore {
         (sprite, upload)
     }
 
-    /// A picture's PNG file. It may read from the disk.
+    /// A picture's PNG file, unless it is broken. It may read from the disk.
     pub fn png(&self, id: PictureId) -> Option<Vec<u8>> {
         if let Some(upload) = lock(&self.uploads).get(&id) {
             return upload.upgrade().map(|png| png.to_vec());
         }
         let library = lock(&self.library).clone();
-        let png = library.picture(id).or_else(|problem| {
-            self.successor(id, library.catalog()).map_or(Err(problem), |id| library.picture(id))
-        });
-        png.inspect_err(|problem| tracing::warn!("{problem}")).ok()
+        let is_gone = !library.has_picture(id);
+        let id = is_gone.then(|| self.successor(id, library.catalog())).flatten().unwrap_or(id);
+        match library.load_picture(id) {
+            Ok((png, _)) => {
+                lock(&self.faults).remove(&id);
+                Some(png)
+            }
+            Err(problem) => {
+                if self.note_fault(id, problem.clone()) {
+                    tracing::error!("{problem}");
+                }
+                None
+            }
+        }
+    }
+
+    pub fn faults(&self) -> Vec<Problem> {
+        lock(&self.faults).values().cloned().collect()
+    }
+
+    /// Remembers a fault for as long as the library has the picture, and tells if it is news.
+    pub fn note_fault(&self, id: PictureId, fault: Problem) -> bool {
+        let mut faults = lock(&self.faults);
+        let is_new = faults.get(&id) != Some(&fault);
+        if faults.len() < MAX_FAULTS && lock(&self.library).has_picture(id) {
+            faults.insert(id, fault);
+        }
+        is_new
     }
 
     /// What has taken the place of a changed sprite's picture.

@@ -78,6 +78,10 @@ impl Service {
         }
     }
 
+    pub fn stores(&self) -> Arc<Stores> {
+        self.stores.clone()
+    }
+
     /// The one in use now.
     pub fn library(&self) -> Arc<Library> {
         self.stores.library()
@@ -263,6 +267,7 @@ impl Animation for Service {
         let address = self.driver.address();
         let mut status = self.remote.ask(|conductor| wire::status(conductor, address)).await?;
         let Edition { library, revision } = self.stores.edition();
+        let (warnings, warning_count) = self.stores.warnings();
         status.library = Some(v1::LibrarySummary {
             clips: library.catalog().clips.len() as u32,
             groups: library.catalog().groups.len() as u32,
@@ -271,6 +276,8 @@ impl Animation for Service {
             unmapped_sounds: self.stores.sounds.silent(),
             revision,
             uploads: self.librarian.uploads(),
+            warnings,
+            warning_count: warning_count as u32,
         });
         Ok(Response::new(status))
     }

@@ -1,15 +1,20 @@
 //! The library that is in use, and the way to its files.
 
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use bunraku_core::SoundId;
 use bunraku_core::source::Play;
-use bunraku_formats::{Library, Severity};
+use bunraku_formats::{Library, Problem, Severity};
 use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::lock;
 use crate::pictures::PictureStore;
 use crate::sounds::{SoundSet, SoundStore, sounds_of};
+
+/// The most warnings that the status lists.
+const MAX_WARNINGS: usize = 100;
 
 /// One version of the library.
 #[derive(Clone)]
@@ -21,6 +26,7 @@ pub(crate) struct Edition {
 
 pub(crate) struct Stores {
     edition: Mutex<Edition>,
+    warnings: Mutex<Warnings>,
     /// Keeps a request that was read from one edition from starting under the next.
     turnstile: RwLock<()>,
     pub sounds: SoundStore,
@@ -31,6 +37,7 @@ impl Stores {
     pub fn new(library: Library) -> Self {
         let library = Arc::new(library);
         Self {
+            warnings: Mutex::new(Warnings::default().after(&library, &library, 0)),
             sounds: SoundStore::default(),
             pictures: PictureStore::new(library.clone()),
             edition: Mutex::new(Edition { library, revision: 0 }),
@@ -58,6 +65,8 @@ impl Stores {
 
     pub fn set_edition(&self, edition: Edition) {
         self.pictures.set_library(edition.library.clone());
+        let (old, mut warnings) = (self.library(), lock(&self.warnings));
+        *warnings = warnings.after(&old, &edition.library, edition.revision);
         let _old = std::mem::replace(&mut *lock(&self.edition), edition);
     }
 
@@ -71,10 +80,46 @@ impl Stores {
         self.sounds.gather(edition, clips.flat_map(|clip| sounds_of(clip)))
     }
 
-    /// What is wrong with the files now, sounds that would not decode included.
+    /// What is wrong with the files now, sounds and pictures that would not decode included.
     pub fn errors(&self, library: &Library) -> impl Iterator<Item = String> {
-        let faults = self.sounds.faults().into_iter().map(|problem| problem.to_string());
+        let faults = self.sounds.faults().into_iter().chain(self.pictures.faults());
         let errors = library.problems().iter().filter(|it| it.severity == Severity::Error);
-        errors.map(ToString::to_string).chain(faults)
+        errors.map(ToString::to_string).chain(faults.map(|problem| problem.to_string()))
     }
+
+    /// The newest warnings, and how many there are in all.
+    pub fn warnings(&self) -> (Vec<String>, usize) {
+        let warnings = lock(&self.warnings);
+        (warnings.newest.clone(), warnings.count)
+    }
+}
+
+/// Vector's own files have hundreds, which must not bury the one about a file that was just saved.
+#[derive(Default)]
+struct Warnings {
+    /// The revision at which each file last gained one.
+    gained: BTreeMap<String, u64>,
+    newest: Vec<String>,
+    count: usize,
+}
+
+impl Warnings {
+    fn after(&self, old: &Library, new: &Library, revision: u64) -> Self {
+        let known: BTreeSet<_> = warnings_of(old).map(|it| (&it.file, &it.message)).collect();
+        let mut all: Vec<_> = warnings_of(new).collect();
+        let mut gained = BTreeMap::new();
+        for Problem { file, message, .. } in &all {
+            let at = gained.entry(file.clone()).or_insert(*self.gained.get(file).unwrap_or(&0));
+            if !known.contains(&(file, message)) {
+                *at = revision;
+            }
+        }
+        all.sort_by_key(|warning| Reverse(gained[&warning.file]));
+        let newest = all.iter().take(MAX_WARNINGS).map(ToString::to_string).collect();
+        Self { gained, newest, count: all.len() }
+    }
+}
+
+pub(crate) fn warnings_of(library: &Library) -> impl Iterator<Item = &Problem> {
+    library.problems().iter().filter(|problem| problem.severity == Severity::Warning)
 }

@@ -32,6 +32,9 @@ pub struct Args {
     seconds: Option<Duration>,
     #[command(flatten)]
     assets: Assets,
+    /// Start no character, so that the robot does only what you ask
+    #[arg(long)]
+    no_engine: bool,
     /// What keeps time
     #[arg(long, value_enum, default_value_t)]
     clock: Clock,
@@ -77,7 +80,9 @@ async fn perform(
     // The watch comes before the engine, so that the first clip is seen from its start.
     let request = WatchRequest { frames: true, pixels, requests: true, robot: false };
     let mut updates = client.watch(request).await?.into_inner();
-    troupe.start_engine(&address)?;
+    if !args.no_engine {
+        troupe.start_engine(&address)?;
+    }
 
     let watch = async {
         let mut ticks = tokio::time::interval(STATUS_PERIOD);

@@ -127,8 +127,13 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
 
 fn start_logging(json: bool) {
     let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into());
+    let filter = match std::env::var(EnvFilter::DEFAULT_ENV) {
+        Ok(wanted) if !wanted.is_empty() => filter.parse_lossy(wanted),
+        // The sound decoders log what they also return, but without the file's name.
+        _ => filter.parse_lossy("info,symphonia=off"),
+    };
     let logs = tracing_subscriber::fmt()
-        .with_env_filter(filter.from_env_lossy())
+        .with_env_filter(filter)
         .with_writer(io::stderr)
         .with_ansi(io::stderr().is_terminal() && print::wants_colour())
         .with_target(false)

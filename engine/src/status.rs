@@ -219,6 +219,11 @@ pub struct LibrarySummary {
     pub revision: u64,
     /// The names of the uploaded files, the oldest first.
     pub uploads: Vec<String>,
+    /// What can be used, but perhaps not as its author meant: at most 100, beginning with the file
+    /// that last gained one.
+    pub warnings: Vec<String>,
+    /// How many warnings there are, listed or not.
+    pub warning_count: u32,
 }
 
 impl LibrarySummary {
@@ -231,6 +236,8 @@ impl LibrarySummary {
             unmapped_sounds: summary.unmapped_sounds,
             revision: summary.revision,
             uploads: summary.uploads,
+            warnings: summary.warnings,
+            warning_count: summary.warning_count,
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::{Client, Error, Result};
 /// The animation process takes no more, so a larger file is neither read nor sent.
 const MAX_FILE: u64 = 4_000_000;
 const SOUNDS: [&str; 5] = ["wav", "flac", "ogg", "oga", "mp3"];
+const PICTURES: [&str; 1] = ["png"];
 
 /// A file that is now in use.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -23,6 +24,8 @@ pub struct Uploaded {
     pub clips: Vec<String>,
     /// The sound files that were uploaded along with it.
     pub sounds: Vec<String>,
+    /// The picture files that were.
+    pub pictures: Vec<String>,
     /// What can be used, but perhaps not as its author meant.
     pub warnings: Vec<String>,
     /// The library's revision that has it.
@@ -37,24 +40,26 @@ impl Client {
         check_size(name, request.content.len() as u64)?;
         let wire::UploadReply { clips, warnings, revision } =
             self.answer(self.api().upload(request).await)?;
-        Ok(Uploaded { name: name.into(), clips, sounds: Vec::new(), warnings, revision })
+        let (sounds, pictures) = Default::default();
+        Ok(Uploaded { name: name.into(), clips, sounds, pictures, warnings, revision })
     }
 
-    /// Uploads a file of this machine under its own name. The sound files that a TOML file's clips
-    /// name go first, if they are in its folder or below.
+    /// Uploads a file of this machine under its own name. The sounds and pictures that a TOML
+    /// file's clips name go first, if they are in its folder or below.
     pub async fn upload_file(&self, path: impl AsRef<Path>) -> Result<Uploaded> {
         let path = path.as_ref();
         let (name, content) = read(path)?;
-        let mut sounds = Vec::new();
+        let (mut sounds, mut pictures) = (Vec::new(), Vec::new());
         if ends_in(path, &["toml"]) {
-            let beside = sounds_named(&content).into_iter().map(|it| path.with_file_name(it));
+            let beside = files_named(&content).into_iter().map(|it| path.with_file_name(it));
             // The animation process may have one that is not here, and says so if it has not.
-            for sound in beside.filter(|sound| sound.is_file()) {
-                let (name, content) = read(&sound)?;
-                sounds.push(self.upload(&name, content).await?.name);
+            for file in beside.filter(|file| file.is_file()) {
+                let (name, content) = read(&file)?;
+                let sent = if ends_in(&file, &SOUNDS) { &mut sounds } else { &mut pictures };
+                sent.push(self.upload(&name, content).await?.name);
             }
         }
-        Ok(Uploaded { sounds, ..self.upload(&name, content).await? })
+        Ok(Uploaded { sounds, pictures, ..self.upload(&name, content).await? })
     }
 
     /// Takes an upload out again, so that what lay beneath it is in use.
@@ -94,26 +99,31 @@ fn ends_in(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|end| extensions.iter().any(|it| end.eq_ignore_ascii_case(it)))
 }
 
-/// The values of `sound` keys that are files in the same folder or below. What does not parse has
+/// The sounds and pictures that are files in the same folder or below. What does not parse has
 /// none: it is for the animation process to say what is wrong.
-fn sounds_named(toml: &[u8]) -> BTreeSet<String> {
+fn files_named(toml: &[u8]) -> BTreeSet<String> {
     let text = String::from_utf8_lossy(toml);
     let table = text.trim_start_matches('\u{feff}').parse::<toml::Table>().unwrap_or_default();
-    let (mut open, mut found) = (vec![toml::Value::Table(table)], BTreeSet::new());
-    while let Some(value) = open.pop() {
+    // Each value with its key, which the items of a list share.
+    let (mut open, mut found) = (Vec::from_iter(table), BTreeSet::new());
+    while let Some((key, value)) = open.pop() {
         match value {
-            toml::Value::Array(items) => open.extend(items),
-            toml::Value::Table(table) => {
-                let sound = table.get("sound").and_then(toml::Value::as_str);
-                found.extend(sound.map(|sound| sound.replace('\\', "/")));
-                open.extend(table.into_iter().map(|(_, value)| value));
+            toml::Value::Array(items) => open.extend(items.into_iter().map(|it| (key.clone(), it))),
+            toml::Value::Table(table) => open.extend(table),
+            toml::Value::String(file) => {
+                let extensions: &[&str] = match &*key {
+                    "sound" | "one_of" => &SOUNDS,
+                    "show" => &PICTURES,
+                    _ => &[],
+                };
+                found.extend(ends_in(file.as_ref(), extensions).then(|| file.replace('\\', "/")));
             }
             _ => {}
         }
     }
     let stays_inside = |part: Component| matches!(part, Component::Normal(_) | Component::CurDir);
-    let is_beside = |path: &Path| ends_in(path, &SOUNDS) && path.components().all(stays_inside);
-    found.into_iter().filter(|sound| is_beside(sound.as_ref())).collect()
+    found.retain(|file| Path::new(file).components().all(stays_inside));
+    found
 }
 
 #[cfg(test)]
@@ -121,10 +131,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_sound_files_in_the_clips_own_folder_come_along() {
+    fn only_sounds_and_pictures_in_the_clips_own_folder_come_along() {
         let toml = br#"[clip.a]
-            sounds = [{ sound = "a.wav" }, { one_of = [{ sound = "fx/b.OGG" }, { sound = "agree" }] },
-                      { sound = "../c.wav" }, { sound = "/d.wav" }, { sound = "e.txt" }]"#;
-        assert_eq!(Vec::from_iter(sounds_named(toml)), ["a.wav", "fx/b.OGG"]);
+            sounds = [{ sound = "a.wav" }, { one_of = [{ sound = "fx/b.OGG" }, "agree", "f.mp3"] },
+                      { sound = "../c.wav" }, { sound = "/d.wav" }, { sound = "e.txt" }]
+            sprites = [{ show = "g.png" }, { show = "hearts" }, { show = "../h.png" }]
+            events = [{ name = "i.png" }]"#;
+        assert_eq!(Vec::from_iter(files_named(toml)), ["a.wav", "f.mp3", "fx/b.OGG", "g.png"]);
     }
 }

@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use bunraku_audio::Sound;
 use bunraku_core::catalog::Sprite;
 use bunraku_core::{Catalog, Name, Samples, SoundId};
-use bunraku_face::PictureId;
+use bunraku_face::{Picture, PictureId};
 
 pub(crate) use load::{Loaded, Loading};
 
@@ -109,10 +109,26 @@ impl Library {
 
     /// Reads the bytes of a picture's PNG file.
     pub fn picture(&self, id: PictureId) -> Result<Vec<u8>, Problem> {
+        Ok(self.picture_file(id)?.read()?.into_owned())
+    }
+
+    /// The same, with what they decode to.
+    pub fn load_picture(&self, id: PictureId) -> Result<(Vec<u8>, Picture), Problem> {
+        let (file, png) = (self.picture_file(id)?, self.picture(id)?);
+        let picture = Picture::from_png(&png).map_err(|error| Problem::error(file, error))?;
+        Ok((png, picture))
+    }
+
+    /// Whether a sprite has this picture. It touches no file.
+    pub fn has_picture(&self, id: PictureId) -> bool {
+        self.picture_file(id).is_ok()
+    }
+
+    fn picture_file(&self, id: PictureId) -> Result<&File, Problem> {
         let frame = id.0 % (1 << Sprite::FRAME_BITS);
         let frames = self.pictures.get(&PictureId(id.0 - frame));
         match frames.and_then(|frames| frames.get(frame as usize)) {
-            Some(file) => Ok(file.read()?.into_owned()),
+            Some(file) => Ok(file),
             None => Err(Problem::error(format_args!("picture {:016x}", id.0), "no sprite has it")),
         }
     }

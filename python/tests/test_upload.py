@@ -1,6 +1,9 @@
 """Adding files to the library."""
 
 import asyncio
+import struct
+import wave
+import zlib
 
 import pytest
 
@@ -37,3 +40,33 @@ def test_asyncio_uploads_too(world):
             return await robot.clear_uploads()
 
     assert asyncio.run(main()) == ["a.toml"]
+
+
+def png():
+    """One white pixel."""
+    chunks = [b"IHDR" + struct.pack(">IIB4x", 1, 1, 8), b"IDAT" + zlib.compress(b"\0\xff"), b"IEND"]
+    framed = (struct.pack(f">I{len(it)}sI", len(it) - 4, it, zlib.crc32(it)) for it in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def test_a_clips_sounds_and_pictures_come_along(robot, tmp_path):
+    (tmp_path / "fx").mkdir()
+    for name in ("a.wav", "fx/b.wav"):
+        with wave.open(str(tmp_path / name), "wb") as sound:
+            sound.setparams((1, 2, 48_000, 0, "NONE", ""))
+            sound.writeframes(bytes(960))
+    (tmp_path / "fx/dot.png").write_bytes(png())
+    (tmp_path / "mine.toml").write_text(
+        'version = 1\n[clip.mine]\nsprites = [{ for = 99, show = "fx/dot.png" }]\n'
+        'sounds = [{ sound = "a.wav" }, { at = 50, one_of = ["fx/b.wav", "agree"] }]'
+    )
+    uploaded = robot.upload(tmp_path / "mine.toml")
+    assert (uploaded.sounds, uploaded.pictures) == (("a.wav", "b.wav"), ("dot.png",))
+    assert uploaded.warnings == ()
+
+
+def test_the_library_tells_its_warnings_and_what_is_built_in(robot):
+    robot.upload("mine.toml", CLIP)
+    library = robot.status().library
+    assert library.warning_count == 1 and "lost" in library.warnings[0]
+    assert [asset.name for asset in robot.list(kinds="clip") if not asset.built_in] == ["mine"]

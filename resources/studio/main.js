@@ -1,13 +1,14 @@
 // Joins the parts of the page to each other and to the animation process.
 
 import { Api, latest } from "./api.js";
-import { complain, make, note, part, write } from "./dom.js";
+import { complain, note, part, write } from "./dom.js";
 import { FacePanel } from "./panels/face.js";
 import { showHealth } from "./panels/health.js";
 import { Library } from "./panels/library.js";
 import { MixerPanel } from "./panels/mixer.js";
+import { Problems } from "./panels/problems.js";
 import { showTab } from "./panels/tabs.js";
-import { acceptFiles } from "./panels/upload.js";
+import { acceptFiles, showUploads } from "./panels/upload.js";
 import { WorldPanel } from "./panels/world.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline/timeline.js";
@@ -19,7 +20,12 @@ const OWNER = "studio";
 
 const api = new Api();
 const stage = new Stage();
-const timeline = new Timeline(stage, (clip) => play({ clip }, false));
+const problems = new Problems();
+const timeline = new Timeline(
+  stage,
+  (clip) => play({ clip }, false),
+  (warnings) => problems.showPreviewed(warnings),
+);
 const library = new Library(
   api,
   (clip) => timeline.preview(clip),
@@ -79,7 +85,10 @@ function show(next) {
   if (changed((it) => [it.rig, it.library.revision, it.hue, it.saturation, it.eyeStyle])) {
     timeline.refresh();
   }
-  if (changed((it) => it.library.errors)) showErrors(next.library.errors);
+  if (changed(({ library }) => [library.errors, library.warnings, library.warningCount])) {
+    problems.show(next.library);
+  }
+  if (changed((it) => it.library.uploads)) showUploads(api, next.library.uploads);
   status = next;
   const { rig, driver, clock, emergencyStop } = next;
   const robot = driver.connected ? `${rig.name} on ${driver.backend}` : `${rig.name}, no driver`;
@@ -89,14 +98,6 @@ function show(next) {
   part("emergency").classList.toggle("latched", emergencyStop);
   [library, timeline, face, world, mixer].forEach((it) => it.show(next));
   showHealth(next);
-}
-
-/** @param {string[]} errors */
-function showErrors(errors) {
-  const [summary, list] = part("errors").children;
-  part("errors").hidden = errors.length === 0;
-  write(summary, `${errors.length} ${errors.length === 1 ? "error" : "errors"} in the assets`);
-  list.replaceChildren(...errors.map((error) => make("li", {}, error)));
 }
 
 // A failure here is a lost connection, which has its own sign.

@@ -67,7 +67,15 @@ export interface Status {
     lostFrames: number;
     driftPpm: number;
   };
-  library: { clips: number; revision: number; errors: string[]; unmappedSounds: string[] };
+  library: {
+    clips: number;
+    revision: number;
+    errors: string[];
+    warnings: string[];
+    warningCount: number;
+    unmappedSounds: string[];
+    uploads: string[];
+  };
 }
 export interface Asset {
   name: string;
@@ -115,6 +123,7 @@ export interface Replies {
   Watch: { frame?: Frame; update?: Update; robot?: RobotState };
   List: { assets: Asset[]; nextPageToken: string };
   Upload: { clips: string[]; warnings: string[] };
+  RemoveUpload: object;
   Control: object;
   Cancel: object;
   StopAll: object;
@@ -145,6 +154,8 @@ export interface Rendered {
   sprites: [number, string][];
   skipped: string[];
   cut: boolean;
+  region: [number, number] | null;
+  warnings: string[];
 }
 
 /** One frame, live or previewed. Curves list the rig's joints, then the left and right treads. */
@@ -174,6 +185,8 @@ export interface Reel {
   keys: number[][];
   sprites: [number, string][];
   sound: AudioBuffer | null;
+  /** The stretch that a play's loops repeat. */
+  region?: [number, number] | null;
 }
 
 export type Vector = [number, number, number];

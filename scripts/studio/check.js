@@ -176,6 +176,36 @@ test("a saved file is used, and a broken one is reported", async () => {
   await headReaches(12);
 });
 
+test("a typo is warned of, a broken picture is named, and a loop's region is drawn", async () => {
+  const more = `loop = { from = 330, to = 660 }
+sprites = [{ show = "check.png" }]
+[clip.check_long]`;
+  const before = readFileSync(clipFile, "utf8");
+  writeFileSync(join(scratch, "check.png"), "no picture");
+  writeFileSync(clipFile, before.replace('"blink"', '"agre"').replace("[clip.check_long]", more));
+  await page.locator("#warnings li", { hasText: /check\.toml.*agre.*agree/s }).waitFor();
+  await shows("#errors li", "check.png");
+  await page.getByTitle("Loops repeat 0.33 s to 0.66 s").waitFor();
+  writeFileSync(clipFile, before);
+  for (const id of ["#warnings", "#errors"]) await page.locator(id).waitFor({ state: "hidden" });
+});
+
+test("a search finds the other kinds too", async () => {
+  await page.locator("#search").fill("greet");
+  await press("List the clips of the trigger greet");
+  await shows("#assets li.member", "greet_");
+  await page.locator("#search").fill("check_");
+});
+
+test("an upload is listed, and removing it uncovers the disk's clip", async () => {
+  const buffer = Buffer.from("version = 1\n[clip.check_rise]\nhead = [{ for = 7000, deg = 5 }]");
+  await page.locator("#file").setInputFiles({ name: "over.toml", mimeType: "text/plain", buffer });
+  await shows("#assets li", "check_rise7.0 s");
+  await press("Remove the upload over.toml");
+  await shows("#assets li", "check_rise2.0 s");
+  await page.locator("#uploads").waitFor({ state: "hidden" });
+});
+
 test("the sliders override the eyes, and the pose copies as a valid table", async () => {
   await page.goto(`${origin}/consolevars?ProceduralFace`);
   await shows("#connection", "vector on sim");

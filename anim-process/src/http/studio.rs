@@ -60,7 +60,7 @@ impl Http {
         };
         let style =
             if status.eye_style() == EyeStyle::Cozmo { Style::Cozmo } else { Style::Vector };
-        let library = self.service.library();
+        let (library, stores) = (self.service.library(), self.service.stores());
         aside(move || {
             let _turn = turn;
             let programme = Programme::new((*library).clone(), vec![step]);
@@ -69,6 +69,9 @@ impl Http {
                 render::Error::Unknown { .. } => Status::not_found(error.to_string()),
                 _ => Status::invalid_argument(error.to_string()),
             })?;
+            for (id, fault) in &preview.faults {
+                stores.pictures.note_fault(*id, fault.clone());
+            }
             let json = serde_json::to_vec(&preview);
             Ok(answer::content(JSON, json.map_err(|cause| Status::internal(cause.to_string()))?))
         })

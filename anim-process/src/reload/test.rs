@@ -172,3 +172,30 @@ async fn an_old_catalog_outlives_the_streamers_use_of_it_and_is_then_freed() {
     stage.service.librarian.sweep().await.unwrap();
     assert_eq!(old.strong_count(), 0);
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_status_lists_the_newest_warnings_first_and_counts_the_rest() {
+    let names: Vec<_> = (0..110).map(|index| format!("old{index}")).collect();
+    let old: Vec<_> =
+        names.iter().map(|it| (format!("{it}.toml"), clip(it, "A", "lost"))).collect();
+    let stage = Stage::new(&old.iter().map(|(name, it)| (&**name, &it[..])).collect::<Vec<_>>());
+    stage.save("y.toml", &clip("y", "Y", "agre")).await;
+    stage.save("z.toml", &clip("z", "Z", "agre")).await;
+    let v1::LibrarySummary { warnings, warning_count, .. } = stage.status().await;
+    assert_eq!((warnings.len(), warning_count), (100, 112));
+    assert!(warnings[0].contains("z.toml") && warnings[1].contains("y.toml"), "{warnings:?}");
+    stage.save("agre.wav", &wav(100)).await;
+    assert_eq!(stage.status().await.warning_count, 110);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_broken_picture_is_an_error_with_its_file_until_it_is_mended() {
+    let stage = Stage::new(&[("dot.png", b"no picture")]);
+    let id = stage.service.library().catalog().sprites["dot"].first;
+    assert_eq!(stage.stores.pictures.png(id), None);
+    let errors = stage.status().await.errors;
+    assert!(errors.len() == 1 && errors[0].contains("dot.png"), "{errors:?}");
+    stage.save("dot.png", &png(1)).await;
+    assert_eq!(stage.status().await.errors, [""; 0]);
+    assert_eq!(stage.stores.pictures.png(id), Some(png(1)));
+}

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use bunraku_core::{Frame, Samples, Screen};
 use bunraku_face::{Image, Picture, PictureId, Renderer};
-use bunraku_formats::Library;
+use bunraku_formats::{Library, Problem};
 
 use super::Moment;
 use super::output::Writer;
@@ -19,25 +19,28 @@ pub(super) struct Painter {
     renderer: Renderer,
     /// `None` for one that cannot be read, which is remembered so that it is reported once.
     pictures: BTreeMap<PictureId, Option<Picture>>,
+    /// Why those cannot.
+    pub faults: Vec<(PictureId, Problem)>,
 }
 
 impl Painter {
     pub fn new(screen: Screen, noise: bool, library: Arc<Library>) -> Self {
         let mut renderer = screen.renderer();
         renderer.set_noise(noise);
-        Self { library, renderer, pictures: BTreeMap::new() }
+        Self { library, renderer, pictures: BTreeMap::new(), faults: Vec::new() }
     }
 
     pub fn draw(&mut self, frame: &Frame) -> &Image {
         let shown = || frame.scene.sprites.iter().map(|sprite| sprite.picture);
         self.pictures.retain(|id, picture| picture.is_none() || shown().any(|it| it == *id));
         for id in shown() {
-            self.pictures.entry(id).or_insert_with(|| {
-                let png = self.library.picture(id).map_err(|problem| problem.to_string());
-                let picture =
-                    png.and_then(|png| Picture::from_png(&png).map_err(|e| e.to_string()));
-                let number = frame.number;
-                picture.inspect_err(|e| tracing::warn!("frame {number} lacks a sprite: {e}")).ok()
+            self.pictures.entry(id).or_insert_with(|| match self.library.load_picture(id) {
+                Ok((_, picture)) => Some(picture),
+                Err(fault) => {
+                    tracing::warn!("frame {} lacks a sprite: {fault}", frame.number);
+                    self.faults.push((id, fault));
+                    None
+                }
             });
         }
         self.renderer.draw(&frame.scene, frame.number, |id| self.pictures.get(&id)?.as_ref())

@@ -7,13 +7,15 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bunraku_core::clip::BoxContent;
 use bunraku_core::{Clip, Name, Rig, Samples};
-use bunraku_face::{Image, Style};
+use bunraku_face::{Image, PictureId, Style};
+use bunraku_formats::{Library, Problem};
 use serde::Serialize;
 
 use super::output::Writer;
 use super::pictures::Painter;
 use super::wav::Wav;
 use super::{Error, Moment, Render};
+use crate::stores::warnings_of;
 
 /// A preview stops after two minutes, or when its pictures are this large, or this much work.
 const MAX_LENGTH: Samples = Samples::from_millis(120_000);
@@ -39,6 +41,13 @@ pub(crate) struct Preview {
     skipped: Vec<Name>,
     /// Whether the clip goes on beyond the last frame.
     cut: bool,
+    /// When the stretch that loops repeat begins and ends.
+    region: Option<(f64, f64)>,
+    /// Those of the clip's file.
+    warnings: Vec<String>,
+    /// The pictures that could not be shown.
+    #[serde(skip)]
+    pub faults: Vec<(PictureId, Problem)>,
 }
 
 /// One frame. Lists of joints are in the rig's order.
@@ -92,6 +101,8 @@ impl Preview {
                 && let Some(clip) = library.catalog().clips.get(name)
             {
                 self.mark_keys(clip, &rig);
+                self.region = clip.tracks().region.map(|(from, to)| (from.seconds(), to.seconds()));
+                self.warnings = warnings_about(name, &library);
             }
             moment.frame.scene.style = Some(style);
             if let Some(image) = painter.as_mut().map(|painter| painter.draw(&moment.frame)) {
@@ -105,6 +116,7 @@ impl Preview {
             self.frames.push(Still::of(moment, &render, self.pictures.len().checked_sub(1)));
         }
         self.skipped.extend(render.skipped().iter().map(|skipped| skipped.track.clone()));
+        self.faults = painter.map(|painter| painter.faults).unwrap_or_default();
         wav.finish_within(MAX_RING).map_err(failed)
     }
 
@@ -126,6 +138,12 @@ impl Preview {
         });
         self.sprites.extend(sprites.take(MAX_KEYS));
     }
+}
+
+fn warnings_about(clip: &Name, library: &Library) -> Vec<String> {
+    let record = library.clip_records().iter().rfind(|record| record.name == *clip);
+    let own = warnings_of(library).filter(|it| record.is_some_and(|record| record.file == it.file));
+    own.map(ToString::to_string).collect()
 }
 
 impl Still {

@@ -144,6 +144,9 @@ fn rows(status: &Status) -> Vec<(&'static str, String)> {
         rows.push(("uploads", first(&library.uploads).join(", ")));
     }
     rows.extend(first(&library.errors).into_iter().map(|error| ("error", error)));
+    rows.extend(library.warnings.iter().take(FIRST).map(|warning| ("warning", warning.clone())));
+    let more = (library.warning_count as usize).saturating_sub(FIRST);
+    rows.extend((more > 0).then(|| ("warning", format!("and {more} more"))));
     let unmapped = listed("not in the bank:", &first(&library.unmapped_sounds));
     rows.extend(unmapped.map(|sounds| ("sounds", sounds)));
     rows.extend(status.activities.iter().map(|request| ("request", activity(request))));

@@ -50,8 +50,9 @@ pub async fn run(Args { files, remove, clear, common }: Args) -> anyhow::Result<
     for file in &files {
         let uploaded = send(&client, file).await?;
         let mut line = format!("uploaded {}", uploaded.name);
-        if !uploaded.sounds.is_empty() {
-            line += &format!(" with {}", uploaded.sounds.join(", "));
+        let along = [&uploaded.sounds[..], &uploaded.pictures].concat();
+        if !along.is_empty() {
+            line += &format!(" with {}", along.join(", "));
         }
         if !uploaded.clips.is_empty() {
             line += &format!(": {}", uploaded.clips.join(", "));

@@ -75,3 +75,13 @@ fn a_closed_pipe_leaves_the_exit_status_true() {
         assert_eq!(status.unwrap().code(), Some(code), "{args:?}");
     }
 }
+
+#[test]
+fn a_corrupt_sound_is_reported_without_the_decoders_own_log() {
+    let scratch = Scratch::new();
+    let file = scratch.write("bad.wav", "RIFF");
+    let output = bunraku(&["check", &file]).env_remove("RUST_LOG").output().unwrap();
+    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(said.contains("bad.wav") && said.contains("1 error"), "{said}");
+    assert!(!said.contains("ERROR"), "{said}");
+}

@@ -65,6 +65,22 @@ fn it_shows_clips_and_tracks_until_either_signal() {
 }
 
 #[test]
+fn without_an_engine_the_robot_is_left_to_the_user() {
+    let mut demo = Process::start(&[&DEMO[..], &["--no-engine"]].concat());
+    let address = demo.await_line("bunraku play greet --anim ");
+    // By the first line of tracks, an engine would have been started.
+    demo.await_line("treads ");
+    let all = fs::read_dir("/proc").unwrap().flatten();
+    let pids = all.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?));
+    let mut roles: Vec<_> =
+        pids.filter(|&pid| parent(pid) == Some(demo.pid())).filter_map(role).collect();
+    roles.sort();
+    assert_eq!(roles, ["anim", "robot"]);
+    run(&["play", "greet", "--anim", &address]).exits(0);
+    demo.stop(Signal::INT).exits(0);
+}
+
+#[test]
 fn killed_outright_it_still_leaves_nothing() {
     let (demo, children) = start(&[]);
     demo.stop(Signal::KILL);

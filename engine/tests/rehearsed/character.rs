@@ -173,3 +173,26 @@ async fn a_touch_does_not_interrupt_the_retreat_from_an_edge() {
     stage.run_for(0.3).await;
     assert_eq!(last(&stage), "cliff");
 }
+
+#[tokio::test(start_paused = true)]
+async fn with_only_the_pack_a_showcase_is_the_packs_character() {
+    let (showcase, plain) = (alive(Engine::showcase()).await, alive(Engine::default()).await);
+    showcase.run_for(160.0).await;
+    let played = triggers(&showcase);
+    assert_eq!(played[..2], triggers(&plain)[..2]);
+    assert!(played.iter().any(|it| it == "sleep_loop"), "{played:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_users_clip_is_showcased_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let clip = "version = 1\n[clip.mine]\nhead = [{ for = 500, deg = 10 }]";
+    std::fs::write(folder.path().join("mine.toml"), clip).unwrap();
+    let stage = Stage::with_assets(folder.path()).await.unwrap();
+    tokio::spawn(Engine::showcase().run(stage.client()));
+    stage.run_for(160.0).await;
+    let clips = stage.clips();
+    // The pack's reactions stay, and the greeting is one.
+    assert!(clips[0].starts_with("greet_"), "{clips:?}");
+    assert!(clips.len() > 2 && clips[1..].iter().all(|clip| clip == "mine"), "{clips:?}");
+}

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import builtins
 import copy
+import dataclasses
 import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from ._beside import SOUNDS, files_beside
 from ._errors import Invalid
 from ._handles import BaseWatch
 from ._link import DEFAULT_ADDRESS, Link, encode
@@ -171,15 +173,27 @@ class Calls:
     ) -> Uploaded:
         """Lays a file over the library: one of this machine, or `content` under that name.
 
-        A file with errors raises `Invalid`, and changes nothing.
+        The sounds and pictures that a TOML file of this machine names go first, if they are in
+        its folder or below. A file with errors raises `Invalid`, and is not used.
         """
-        name = os.fspath(file)
-        if content is None:
-            name, content = Path(file).name, read_upload(file)
-        data = content.encode() if isinstance(content, str) else bytes(content)
+        if content is not None:
+            data = content.encode() if isinstance(content, str) else bytes(content)
+            return await self._upload(os.fspath(file), data)
+        path, data = Path(file), read_upload(file)
+        beside = files_beside(path, data) if len(data) <= MAX_UPLOAD else []
+        for other in beside:
+            await self._upload(other.name, read_upload(other))
+        return dataclasses.replace(
+            await self._upload(path.name, data),
+            sounds=tuple(it.name for it in beside if it.suffix.lower() in SOUNDS),
+            pictures=tuple(it.name for it in beside if it.suffix.lower() not in SOUNDS),
+        )
+
+    async def _upload(self, name: str, data: bytes) -> Uploaded:
         if len(data) > MAX_UPLOAD:
             raise Invalid(f"{name!r} is too large: an upload may have {MAX_UPLOAD} bytes")
-        return read(Uploaded, await self._link.call("Upload", name=name, content=data), name=name)
+        reply = await self._link.call("Upload", name=name, content=data)
+        return read(Uploaded, reply, name=name, sounds=(), pictures=())
 
     @operation
     async def remove_upload(self, name: str) -> None:

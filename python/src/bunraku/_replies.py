@@ -90,6 +90,7 @@ class Asset:
     leads_to: tuple[str, ...]
     tracks: tuple[str, ...]
     events: tuple[str, ...]
+    built_in: bool
 
 
 @dataclass(frozen=True)
@@ -197,6 +198,8 @@ class LibrarySummary:
     unmapped_sounds: tuple[str, ...]
     revision: int
     uploads: tuple[str, ...]
+    warnings: tuple[str, ...]
+    warning_count: int
 
 
 @dataclass(frozen=True)
@@ -205,6 +208,8 @@ class Uploaded:
 
     name: str
     clips: tuple[str, ...]
+    sounds: tuple[str, ...]
+    pictures: tuple[str, ...]
     warnings: tuple[str, ...]
     revision: int
 

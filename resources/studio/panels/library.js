@@ -103,14 +103,19 @@ export class Library {
   #draw() {
     const kind = inputsIn("kinds").find((it) => it.checked)?.value;
     const words = input("search").value.toLowerCase().split(/\s+/);
-    const found = [...this.#assets.values()].filter(
-      (asset) =>
-        asset.kind === kind && words.every((word) => asset.name.toLowerCase().includes(word)),
+    const matches = [...this.#assets.values()].filter((asset) =>
+      words.every((word) => asset.name.toLowerCase().includes(word)),
     );
+    // A search goes on into the other kinds, since a name does not tell its own.
+    const others = words.some(Boolean) ? [TRIGGER, GROUP, CLIP].filter((it) => it !== kind) : [];
+    const found = [kind, ...others].flatMap((it) => matches.filter((asset) => asset.kind === it));
     const rows = found.slice(0, this.#shown).flatMap((asset) => {
       const members =
         keyOf(asset.kind, asset.name) === this.#chosen.parent ? this.#clipsOf(asset) : [];
-      return [this.#row(asset, ""), ...members.map((clip) => this.#row(clip, "member"))];
+      return [
+        this.#row(asset, asset.kind === kind ? "" : "other"),
+        ...members.map((clip) => this.#row(clip, "member")),
+      ];
     });
     const focused = this.#buttons().find((it) => it === document.activeElement)?.ariaLabel;
     part("assets").replaceChildren(...rows);
@@ -128,7 +133,8 @@ export class Library {
   #row(asset, className) {
     const { name, kind } = asset;
     const [key, clips] = [keyOf(kind, name), this.#clipsOf(asset)];
-    const step = { [kind === CLIP ? "clip" : kind === GROUP ? "group" : "trigger"]: name };
+    const word = kind === CLIP ? "clip" : kind === GROUP ? "group" : "trigger";
+    const [step, isOther] = [{ [word]: name }, className === "other"];
     const size =
       kind === CLIP
         ? `${asset.duration.toFixed(1)} s`
@@ -138,7 +144,7 @@ export class Library {
       make("button", {
         className,
         title: verb,
-        ariaLabel: `${verb} ${name}`,
+        ariaLabel: isOther ? `${verb} the ${word} ${name}` : `${verb} ${name}`,
         tabIndex: -1,
         onclick,
       });
@@ -148,7 +154,10 @@ export class Library {
       this.#draw();
     });
     const parts = name.split(/(?<=_)/).flatMap((it) => [it, make("wbr")]);
-    label.append(make("span", {}, ...parts), make("small", {}, size));
+    label.append(
+      make("span", {}, ...parts),
+      make("small", {}, isOther ? `${word} · ${size}` : size),
+    );
     const row = make(
       "li",
       { className },

@@ -1,4 +1,4 @@
-import { complain, input, note, part } from "../dom.js";
+import { complain, input, make, note, part } from "../dom.js";
 
 /** The process's own limit. A file far beyond it would end the connection instead of the call. */
 const MAX_BYTES = 4_000_000;
@@ -57,4 +57,23 @@ export function acceptFiles(api, onClip) {
     part("drop").hidden = true;
     uploadAll(event.dataTransfer?.files);
   };
+}
+
+/**
+ * Lists the uploads, the newest first, since each hides what lies beneath it.
+ * @param {import("../api.js").Api} api
+ * @param {string[]} names the oldest first
+ */
+export function showUploads(api, names) {
+  const rows = names.map((name) => {
+    const remove = make("button", {
+      className: "icon cross",
+      title: "Remove",
+      ariaLabel: `Remove the upload ${name}`,
+      onclick: () => api.call("RemoveUpload", { name }).catch(complain),
+    });
+    return make("li", {}, make("span", {}, name), remove);
+  });
+  part("uploads").hidden = names.length === 0;
+  part("uploads").lastElementChild?.replaceChildren(...rows.reverse());
 }

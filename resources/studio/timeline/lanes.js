@@ -20,7 +20,7 @@ const FULL_SPEED = 0.1;
 
 const theme = getComputedStyle(document.documentElement);
 const INK = Object.fromEntries(
-  ["well", "raised", "line", "text", "dim", "authored", "mixed", "measured"].map((name) => [
+  ["well", "raised", "line", "text", "dim", "authored", "mixed", "measured", "tint"].map((name) => [
     name,
     theme.getPropertyValue(`--${name}`),
   ]),
@@ -134,10 +134,23 @@ export class Lanes {
       pen.restore();
       top += height + GAP;
     }
+    if (reel.region) this.#region(reel.region, top - GAP);
     if (!sample) return;
     const x = Math.round(clamp(this.#x(sample.time + FRAME / 2), GUTTER, GUTTER + width));
     this.#box(INK.text, x - 0.75, RULER - 4, 1.5, top - RULER + 1);
     this.#diamond(INK.text, x, RULER - 4, 4.5);
+  }
+
+  /**
+   * @param {[number, number]} region
+   * @param {number} bottom
+   */
+  #region(region, bottom) {
+    const [from, to] = region.map((time) => Math.min(this.#x(time), GUTTER + this.#span.width));
+    this.#box(INK.tint, from, RULER, to - from, bottom - RULER);
+    this.#box(INK.mixed, from, RULER - 3, to - from, 3);
+    for (const x of [from, to - 1]) this.#box(INK.mixed, x, RULER, 1, bottom - RULER);
+    this.#label("loop", from + 5, RULER + 9, INK.mixed, to - from - 8);
   }
 
   /** @param {number} time */

@@ -23,7 +23,7 @@ export function prepare(samples, from) {
  * @param {Rig} rig
  * @returns {Promise<Reel>}
  */
-export async function toReel(clip, { frames, pictures, wav, keys, sprites }, rig) {
+export async function toReel(clip, { frames, pictures, wav, keys, sprites, region }, rig) {
   const decodable = pictures.map((png) => new Picture(png));
   let place = { x: 0, y: 0, heading: 0, lifted: false };
   const samples = frames.map(({ authored, joints, treads, picture, ...rest }, index) => {
@@ -46,7 +46,16 @@ export async function toReel(clip, { frames, pictures, wav, keys, sprites }, rig
   const sound = wav
     ? await new OfflineAudioContext(1, 1, RATE).decodeAudioData(bytes(wav).buffer)
     : null;
-  return { samples, start: 0, length: samples.length * FRAME, isLive: false, keys, sprites, sound };
+  return {
+    samples,
+    start: 0,
+    length: samples.length * FRAME,
+    isLive: false,
+    keys,
+    sprites,
+    sound,
+    region,
+  };
 }
 
 /** The browser's own speaker, which plays one stretch of sound at a time. */

@@ -17,6 +17,7 @@ const GRAIN = 2 * FRAME;
  */
 export class Timeline {
   #stage;
+  #warn;
   #lanes = new Lanes(find("#lanes", HTMLCanvasElement), () => this.#redraw());
   #speaker = new Speaker();
   /** @type {{ rig: Rig, history: History } | null} */
@@ -38,8 +39,10 @@ export class Timeline {
   /**
    * @param {Stage} stage
    * @param {(clip: string) => void} perform
+   * @param {(warnings: string[]) => void} warn given those of each previewed clip's file
    */
-  constructor(stage, perform) {
+  constructor(stage, perform, warn) {
+    this.#warn = warn;
     this.#stage = stage;
     part("live").onclick = () => this.goLive();
     part("clip").onclick = () => this.#turnTo(this.#clip?.reel ?? null);
@@ -130,6 +133,7 @@ export class Timeline {
       const motion = JSON.stringify(rendered.frames.map((frame) => ({ ...frame, picture: null })));
       const [wasOnShow, isEdited] = [this.#isPreviewing(), motion !== this.#clip?.motion];
       this.#clip = { name, reel, motion };
+      this.#warn(rendered.warnings);
       if (wanted.isAsked || (wasOnShow && isEdited)) {
         this.#wanted.isAsked = false;
         this.#takeStart = -Infinity;
@@ -143,6 +147,7 @@ export class Timeline {
     },
     (error) => {
       complain(error);
+      this.#warn([]);
       // Back to the clip that is on show, unless that is the one which has gone.
       const shown = this.#clip?.name ?? "";
       this.#wanted = { name: shown === this.#wanted.name ? "" : shown, isAsked: false };
@@ -263,6 +268,8 @@ export class Timeline {
       ariaValueNow: String(index),
       ariaValueText: isFollowing ? "now" : time,
     });
+    const region = reel.region?.map((it) => `${it.toFixed(2)} s`).join(" to ");
+    part("scrubber").title = region ? `Loops repeat ${region}` : "";
     part("preview-tools").hidden = reel.isLive;
     find("#legend .authored", HTMLElement).hidden = reel.isLive;
   }
