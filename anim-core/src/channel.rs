@@ -5,10 +5,11 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 use serde::{Deserialize, Serialize};
 
 use crate::Rig;
+use crate::skeleton::{Articulation, Bone};
 
 /// One joint of a rig, or one of its other outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Channel(u8);
+pub struct Channel(u16);
 
 const FIXED: usize = Rig::RESERVED_NAMES.len();
 
@@ -28,13 +29,13 @@ impl Channel {
 
     /// The joint at this position in [`Rig::joints`].
     pub fn joint(index: usize) -> Self {
-        Self((FIXED + index) as u8)
+        Self((FIXED + index) as u16)
     }
 
     /// The channel with this name. The fixed ones are found even if the rig lacks them.
     pub fn named(rig: &Rig, name: &str) -> Option<Self> {
         let fixed = Rig::RESERVED_NAMES.iter().position(|&fixed| fixed == name);
-        fixed.map(|index| Self(index as u8)).or_else(|| rig.joint_index(name).map(Self::joint))
+        fixed.map(|index| Self(index as u16)).or_else(|| rig.joint_index(name).map(Self::joint))
     }
 
     /// Its position in [`Rig::joints`], if it is a joint.
@@ -50,6 +51,15 @@ impl Channel {
         }
     }
 
+    /// The track that it is part of: its own name or, for a part of a ball joint, the bone's.
+    pub fn track(self, rig: &Rig) -> &str {
+        let owns = |bone: &&Bone| {
+            matches!(bone.articulation, Articulation::Ball { .. })
+                && bone.articulation.joints().any(|joint| Some(joint) == self.joint_index())
+        };
+        rig.skeleton.bones.iter().find(owns).map_or(self.name(rig), |bone| &bone.name)
+    }
+
     pub(crate) fn index(self) -> usize {
         usize::from(self.0)
     }
@@ -61,11 +71,14 @@ impl Channel {
 
 /// A set of channels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Channels([u64; 4]);
+pub struct Channels([u64; WORDS]);
+
+const WORDS: usize = (FIXED + Rig::MAX_JOINTS).div_ceil(64);
 
 impl Channels {
     /// The empty set.
-    pub const NONE: Self = Self([0; 4]);
+    pub const NONE: Self = Self([0; WORDS]);
+    pub(crate) const ALL: Self = Self([u64::MAX; WORDS]);
 
     /// Everything that this rig can play.
     pub fn of(rig: &Rig) -> Self {
@@ -79,7 +92,11 @@ impl Channels {
 
     /// The rig's joints and treads.
     pub fn motors(rig: &Rig) -> Self {
-        let mut set: Self = (0..rig.joints.len()).map(Channel::joint).collect();
+        let below = |count: usize| {
+            let bits = |word: usize| count.saturating_sub(64 * word).min(64) as u32;
+            Self(std::array::from_fn(|word| u64::MAX.unbounded_shr(64 - bits(word))))
+        };
+        let mut set = below(Channel::count(rig)) - below(FIXED);
         set.insert_if(Channel::BODY, rig.drive.is_some());
         set
     }
@@ -92,7 +109,7 @@ impl Channels {
 
     /// Adds one.
     pub fn insert(&mut self, channel: Channel) {
-        *self = self.with(channel);
+        self.0[channel.index() / 64] |= 1 << (channel.0 % 64);
     }
 
     /// Adds one if `condition` holds.
@@ -103,7 +120,7 @@ impl Channels {
     }
 
     /// Whether it is a member.
-    pub fn contains(self, channel: Channel) -> bool {
+    pub fn contains(&self, channel: Channel) -> bool {
         self.0[channel.index() / 64] & (1 << (channel.0 % 64)) != 0
     }
 
@@ -114,11 +131,14 @@ impl Channels {
 
     /// Its members, the fixed channels first.
     pub fn iter(mut self) -> impl Iterator<Item = Channel> {
+        let mut word = 0;
         std::iter::from_fn(move || {
-            let word = self.0.iter().position(|&bits| bits != 0)?;
+            while *self.0.get(word)? == 0 {
+                word += 1;
+            }
             let bit = self.0[word].trailing_zeros();
             self.0[word] &= self.0[word] - 1;
-            Some(Channel((word as u32 * 64 + bit) as u8))
+            Some(Channel((word as u32 * 64 + bit) as u16))
         })
     }
 
@@ -134,7 +154,9 @@ impl Channels {
 
 impl FromIterator<Channel> for Channels {
     fn from_iter<I: IntoIterator<Item = Channel>>(channels: I) -> Self {
-        channels.into_iter().fold(Self::NONE, Self::with)
+        let mut set = Self::NONE;
+        channels.into_iter().for_each(|channel| set.insert(channel));
+        set
     }
 }
 

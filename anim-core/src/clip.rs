@@ -6,11 +6,14 @@
 mod keys;
 mod validate;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 pub use keys::*;
 pub use validate::ClipError;
 
+use crate::skeleton::Motion;
 use crate::{Name, Samples};
 
 /// The keys of a clip. [`Clip::new`] puts each track in time order.
@@ -18,6 +21,8 @@ use crate::{Name, Samples};
 pub struct Tracks {
     /// One track for each joint that the clip moves.
     pub joints: Vec<JointTrack>,
+    /// The curves of a skeleton, in metres.
+    pub motion: Option<Arc<Motion>>,
     /// Drives and turns.
     pub body: Vec<BodyKey>,
     /// When the robot's heading is noted, for a later [`BodyMotion::TurnToHeading`].
@@ -34,6 +39,20 @@ pub struct Tracks {
     pub events: Vec<EventKey>,
     /// The stretch that a play's loops repeat, unless the play has its own.
     pub region: Option<(Samples, Samples)>,
+    /// How it shares the robot, if it has ways of its own.
+    pub manners: Option<Manners>,
+}
+
+/// A clip's own defaults for the options of a play that begins with it, as Second Life's clips have.
+/// Such a play replaces no other: priority alone decides each joint, and on a tie the later start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Manners {
+    /// The play's priority.
+    pub priority: i32,
+    /// How long its weight takes to rise.
+    pub ease_in: Samples,
+    /// How long its weight takes to fall.
+    pub ease_out: Samples,
 }
 
 /// A valid, immutable animation. Playback keeps its cursors elsewhere, so a clip can be shared.
@@ -87,6 +106,13 @@ impl Clip {
 }
 
 impl Tracks {
+    /// Those of a skeleton's motion. It loops at its own last key, which need not end a frame.
+    pub fn of_motion(motion: Motion) -> Self {
+        let end = Samples::from_seconds(motion.duration().into());
+        let region = (end >= Samples::FRAME).then_some((Samples::ZERO, end));
+        Self { motion: Some(Arc::new(motion)), region, ..Self::default() }
+    }
+
     fn tidy(&mut self) {
         fn sort<K>(keys: &mut Vec<K>, at: impl Fn(&K) -> Samples) {
             keys.sort_by_key(at);
@@ -123,6 +149,7 @@ impl Tracks {
             .chain(self.events.iter().map(|key| key.at))
             .map(|at| at + Samples::FRAME);
         let ends = joints.chain(body).chain(lights).chain(boxes).chain(instants);
-        ends.chain(self.region.map(|(_, end)| end)).max().unwrap_or_default()
+        let motion = self.motion.as_ref().map(|it| Samples::from_seconds(it.duration().into()));
+        ends.chain(motion).chain(self.region.map(|(_, end)| end)).max().unwrap_or_default()
     }
 }

@@ -22,6 +22,7 @@ mod request;
 mod rig;
 mod robot_state;
 mod select;
+pub mod skeleton;
 mod sound;
 pub mod source;
 mod streamer;

@@ -111,7 +111,7 @@ impl Channel {
     pub(crate) fn leading(rig: &Rig, track: &str) -> Option<Self> {
         let track = if track == "body" && rig.turns_by_joint() { "turn" } else { track };
         let first = || rig.routes(track).next().map(|route| Self::joint(route.joint));
-        Self::named(rig, track).or_else(first)
+        Self::named(rig, track).or_else(first).or_else(|| rig.bone_channels(track).iter().next())
     }
 }
 
@@ -120,7 +120,8 @@ impl Channels {
     pub(crate) fn named(rig: &Rig, track: &str) -> Self {
         let fixed = Channel::named(rig, track).filter(|channel| channel.joint_index().is_none());
         let routes = rig.routes(if fixed == Some(Channel::BODY) { "turn" } else { track });
-        routes.map(|route| Channel::joint(route.joint)).chain(fixed).collect()
+        let own: Self = routes.map(|route| Channel::joint(route.joint)).chain(fixed).collect();
+        own | rig.bone_channels(track)
     }
 
     pub(crate) fn all_named<'a>(

@@ -4,6 +4,8 @@
 //! The offset comes after the layers so that one mechanism smooths a layer's coming and going as
 //! well as a change of base. The rig's limits come later still, once a frame.
 
+mod ball;
+mod band;
 mod blend;
 mod floor;
 mod fold;
@@ -13,6 +15,8 @@ mod verdict;
 use bunraku_face::{Face, Layering};
 use serde::{Deserialize, Serialize};
 
+use self::ball::Balls;
+pub(crate) use self::band::Band;
 use self::blend::{Blend, Change};
 use self::floor::{Floor, Posture};
 use self::fold::Weight;
@@ -44,6 +48,7 @@ pub(crate) struct Mixer {
     /// The channels whose base changes hands.
     rebased: Channels,
     joints: Vec<Blend>,
+    balls: Balls,
     face: Vec<Blend>,
     treads: [TreadBlend; 2],
 }
@@ -54,6 +59,7 @@ impl Mixer {
         Self {
             hand_overs: vec![None; Channel::count(rig)],
             joints: held.joints.iter().copied().map(Blend::resting_at).collect(),
+            balls: Balls::of(rig),
             face: face.0.map(Blend::resting_at).to_vec(),
             treads: Default::default(),
             rebased: Channels::NONE,
@@ -89,54 +95,72 @@ impl Mixer {
 
     /// Takes a source's leave of the channels that it had.
     pub fn release(&mut self, source: &Source) {
-        self.change(source, Verdict::default(), false);
+        self.change([&source.standing.verdict, &Verdict::default()], source.options.blend, false);
     }
 
     /// Mixes one slice into `mix`. The cast is in rising order of rank, with one offer each.
+    /// `bands` is only room to work in.
     pub fn mix(
         &mut self,
         rig: &Rig,
         slice: Slice,
         cast: &mut [Source],
         offers: &[Offer],
+        bands: &mut Vec<Band>,
         mix: &mut Pose,
     ) {
         let weight = |source: &Source| Weight { ends: source.weights, slice };
+        Band::arrange(cast, offers, bands);
+        for source in cast.iter_mut() {
+            source.last_verdict = std::mem::take(&mut source.standing.verdict);
+        }
         let mut judge = Judge::new(Channels::of(rig));
-        for (source, offer) in cast.iter_mut().zip(offers).rev() {
-            let verdict = judge.judge(source, offer, weight(source).is_full());
-            self.change(source, verdict, offer.jumped);
-            source.last_verdict = std::mem::replace(&mut source.standing.verdict, verdict);
+        for band in bands.iter().rev() {
+            let source = &mut cast[band.source()];
+            judge.judge(source, &offers[band.source()], band.channels, weight(source).is_full());
+        }
+        for (source, offer) in cast.iter().zip(offers) {
+            let verdicts = [&source.last_verdict, &source.standing.verdict];
+            self.change(verdicts, source.options.blend, offer.jumped);
         }
         self.floor.take_in_bases(&self.base, cast);
-        self.floor.take_in_layers(cast, offers);
+        self.floor.take_in_layers(cast, offers, self.balls.channels);
 
         self.floor.lay(mix);
         self.floor.driven = Channels::NONE;
-        for (source, offer) in cast.iter_mut().zip(offers) {
-            let channels = source.standing.verdict.base;
-            fold::base(mix, &offer.base, channels, weight(source));
-            source.footing = channels - self.floor.driven;
+        cast.iter_mut().for_each(|source| source.footing = Channels::NONE);
+        for band in bands.iter() {
+            let (source, offer) = (&mut cast[band.source()], &offers[band.source()]);
+            let channels = source.standing.verdict.base & band.channels;
+            fold::base(mix, &offer.base, channels, &self.balls, weight(source));
+            let footing = channels - self.floor.driven;
+            source.footing |= footing;
             self.floor.driven |= channels;
-            self.floor.lowest.record(rig, mix, source.footing);
+            self.floor.lowest.record(rig, mix, footing);
         }
         self.base.record(rig, mix, Channels::motors(rig).with(Channel::FACE));
         for (source, offer) in cast.iter().zip(offers) {
-            fold::layer(mix, &offer.layer, source.standing.verdict.layer, weight(source));
+            fold::layer(
+                mix,
+                &offer.layer,
+                source.standing.verdict.layer,
+                &self.balls,
+                weight(source),
+            );
         }
 
         self.smooth_joints(rig, slice, mix);
+        self.smooth_balls(slice, mix);
         self.smooth_face(slice, &mut mix.face);
         self.smooth_treads(slice, &mut mix.treads);
         self.rebased = Channels::NONE;
     }
 
     /// Notes the hand-overs that a source's new verdict brings.
-    fn change(&mut self, source: &Source, new: Verdict, jumped: bool) {
-        let (old, blend) = (source.standing.verdict, source.options.blend);
+    fn change(&mut self, [old, new]: [&Verdict; 2], blend: Samples, jumped: bool) {
         self.rebased |= (old.base - new.base) | (new.base - old.base);
         self.note((old.base - new.base) | (old.layer - new.layer), HandOver::Left(blend));
-        let before = if jumped { Verdict::default() } else { old };
+        let before = if jumped { &Verdict::default() } else { old };
         self.note((new.base - before.base) | (new.layer - before.layer), HandOver::Came(blend));
     }
 
@@ -154,8 +178,9 @@ impl Mixer {
     }
 
     fn smooth_joints(&mut self, rig: &Rig, slice: Slice, mix: &mut Pose) {
-        for (index, joint) in rig.joints.iter().enumerate() {
-            let (channel, incoming) = (Channel::joint(index), mix.joints[index]);
+        for index in (Channels::motors(rig) - self.balls.channels).joints() {
+            let (joint, channel, incoming) =
+                (&rig.joints[index], Channel::joint(index), mix.joints[index]);
             // An offset takes a joint no further out of its range than its sources do.
             let bounded = |point: Point, source: Point| {
                 let value =
@@ -175,6 +200,26 @@ impl Mixer {
             let blended = blend.apply(slice, incoming);
             mix.joints[index] = [0, 1].map(|end| bounded(blended[end], incoming[end]));
             blend.carried = mix.joints[index][1];
+        }
+    }
+
+    fn smooth_balls(&mut self, slice: Slice, mix: &mut Pose) {
+        for index in 0..self.balls.balls.len() {
+            let first = self.balls.balls[index].first;
+            let changes =
+                [0, 1, 2, 3].map(|part| self.take_hand_over(Channel::joint(first + part)));
+            let parts = &mut self.joints[first..first + 4];
+            let carried = std::array::from_fn(|part| parts[part].carried);
+            self.balls.balls[index].smooth(
+                slice,
+                changes.into_iter().flatten().next(),
+                carried,
+                mix,
+            );
+            parts
+                .iter_mut()
+                .zip(&mix.joints[first..])
+                .for_each(|(part, ends)| part.carried = ends[1]);
         }
     }
 

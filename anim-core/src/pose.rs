@@ -1,6 +1,7 @@
 //! What a source offers the mixer over one slice of time, and what the mixer makes of it.
 
 use bunraku_face::{Face, Glitch, Placement, Scene};
+use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::{Channel, Channels, Goal, Rgb, Rig, Samples};
@@ -32,6 +33,12 @@ pub(crate) struct Point {
 impl Point {
     pub fn still(value: f32) -> Self {
         Self { value, velocity: 0.0 }
+    }
+
+    /// The two ends of a slice that is crossed at a steady speed.
+    pub fn between([from, to]: [f32; 2], seconds: f32) -> [Self; 2] {
+        let velocity = (to - from) / seconds;
+        [from, to].map(|value| Self { value, velocity })
     }
 }
 
@@ -85,6 +92,28 @@ impl Pose {
         self.goals[index] = goal;
     }
 
+    /// Sets the four joints of a ball, from the first.
+    pub fn set_rotation(&mut self, first: usize, ends: [Quat; 2], seconds: f32) {
+        self.set_run(first, ends.map(|end| end.to_array()), seconds);
+    }
+
+    /// Sets three joints, from the first.
+    pub fn set_vector(&mut self, first: usize, ends: [Vec3; 2], seconds: f32) {
+        self.set_run(first, ends.map(|end| end.to_array()), seconds);
+    }
+
+    fn set_run<const N: usize>(&mut self, first: usize, [from, to]: [[f32; N]; 2], seconds: f32) {
+        for part in 0..N {
+            self.set_joint(first + part, Point::between([from[part], to[part]], seconds), None);
+        }
+    }
+
+    /// A ball's rotation at the slice's two ends.
+    pub fn rotation(&self, first: usize) -> [Quat; 2] {
+        let parts = &self.joints[first..first + 4];
+        [0, 1].map(|end| Quat::from_array(std::array::from_fn(|part| parts[part][end].value)))
+    }
+
     pub fn set_treads(&mut self, treads: Treads) {
         self.channels.insert(Channel::BODY);
         self.treads = treads;
@@ -121,11 +150,14 @@ pub(crate) struct Offer {
     pub jumped: bool,
     /// Sounds and events, which are never in competition.
     pub voices: Channels,
+    /// Channels that have a priority other than the source's. The sets do not overlap.
+    pub ranks: Vec<(i32, Channels)>,
 }
 
 impl Offer {
     pub fn new(rig: &Rig) -> Self {
-        Self { base: Pose::new(rig), layer: Pose::new(rig), jumped: false, voices: Channels::NONE }
+        let (base, layer) = (Pose::new(rig), Pose::new(rig));
+        Self { base, layer, jumped: false, voices: Channels::NONE, ranks: Vec::new() }
     }
 
     pub fn clear(&mut self) {
@@ -133,6 +165,7 @@ impl Offer {
         self.layer.clear();
         self.jumped = false;
         self.voices = Channels::NONE;
+        self.ranks.clear();
     }
 
     pub fn channels(&self) -> Channels {

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Samples;
+use crate::skeleton::Skeleton;
 
 /// What a robot has and how far and fast it may move. Units are radians, metres and seconds.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rig {
     /// What users call it.
     pub name: String,
@@ -23,6 +24,8 @@ pub struct Rig {
     pub latency: Latency,
     /// How the standard channels reach its joints, where those have other names or ranges.
     pub map: Vec<crate::Mapping>,
+    /// The bones that its joints move, if it says how it is built.
+    pub skeleton: Skeleton,
 }
 
 /// How long each output takes to show what it is given. Each is fed that much early, so that all
@@ -56,6 +59,8 @@ pub enum JointUnit {
     Radians,
     /// A distance.
     Metres,
+    /// A plain number: a blend shape's weight, a scale, or a part of a quaternion.
+    Ratio,
 }
 
 /// One motor.
@@ -122,7 +127,7 @@ pub struct RigError {
 
 impl Rig {
     /// The most joints that a rig may have.
-    pub const MAX_JOINTS: usize = 248;
+    pub const MAX_JOINTS: usize = 1_018;
     /// The most lights that a rig may have.
     pub const MAX_LIGHTS: usize = 128;
     /// The longest side that a screen may have, in pixels.
@@ -167,6 +172,9 @@ impl Rig {
         }
         if let Some((mapping, cause)) = self.map.iter().find_map(|it| Some((it, it.fault(self)?))) {
             return fail(&format!("the map of {:?}", mapping.channel), cause.into());
+        }
+        if let Some((place, cause)) = self.skeleton_fault() {
+            return fail(&place, cause);
         }
         let Latency { motors, screen, lights, speaker } = self.latency;
         if [motors, screen, lights, speaker]

@@ -13,7 +13,7 @@ pub use self::cast::Activity;
 use crate::catalog::Mood;
 use crate::heading::Heading;
 use crate::history::{Explanation, History, Presence, Reading, WhyError};
-use crate::mixer::Mixer;
+use crate::mixer::{Band, Mixer};
 use crate::pose::{Offer, Pose, Slice};
 use crate::source::{Outbox, Source};
 use crate::{
@@ -85,6 +85,7 @@ pub struct Streamer {
     outbox: Outbox,
     history: History,
     offers: Vec<Offer>,
+    bands: Vec<Band>,
     mix: Pose,
     frame: Frame,
 }
@@ -147,7 +148,7 @@ impl Streamer {
     pub fn restore(state: Snapshot, catalog: Arc<Catalog>) -> Self {
         let (history, mix) = (History::new(&state.rig), Pose::new(&state.rig));
         let (outbox, frame) = (Outbox::default(), Frame::default());
-        Self { state, catalog, outbox, history, offers: Vec::new(), mix, frame }
+        Self { state, catalog, outbox, history, offers: Vec::new(), bands: Vec::new(), mix, frame }
     }
 
     /// The state between two frames.

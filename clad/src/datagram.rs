@@ -14,8 +14,8 @@ use crate::wire::{Message, Part};
 pub(crate) const MAX_DATAGRAM: usize = 1_150;
 /// Leaves room for the message around a part.
 const PART_BYTES: usize = MAX_DATAGRAM - 70;
-/// The largest frame of the largest rig takes six.
-const MAX_PARTS: u8 = 8;
+/// The largest frame of the largest rig takes seventeen.
+const MAX_PARTS: u8 = 20;
 /// Messages that may be half arrived; a further one pushes out the oldest.
 const MAX_UNFINISHED: usize = 8;
 

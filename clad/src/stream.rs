@@ -7,7 +7,7 @@ use crate::quic::{Ended, Ending};
 use crate::wire::Message;
 
 /// The largest message on the control stream, in bytes.
-pub(crate) const MAX_CONTROL: usize = 256 << 10;
+pub(crate) const MAX_CONTROL: usize = 2 << 20;
 /// The largest PNG file that travels, in bytes.
 pub(crate) const MAX_PICTURE: usize = 4 << 20;
 /// Control messages that may wait to be written.

@@ -35,7 +35,7 @@ fn rig() -> Rig {
         lights: 3,
         speaker: false,
         latency: <_>::default(),
-        map: Vec::new(),
+        ..Rig::default()
     }
 }
 

@@ -71,7 +71,7 @@ pub use request::{Completion, Request};
 pub use robot::{Joint, JointUnit, Rig, RobotState};
 pub use status::{Activity, Clock, Driver, LibrarySummary, Link, Status};
 pub use stimulus::Stimulus;
-pub use units::{Angle, Length, Position, Speed, TurnRate};
+pub use units::{Angle, Length, Position, Ratio, Speed, TurnRate};
 pub use update::{Ending, News, RequestId, Skipped, Update};
 pub use upload::Uploaded;
 pub use watch::{Frame, Screen, Topic, Watch, WatchUpdate};

@@ -50,6 +50,9 @@ pub enum JointUnit {
     /// It slides.
     #[serde(rename = "m")]
     Metres,
+    /// It is a plain number: a blend shape's weight, a scale, or a part of a quaternion.
+    #[serde(rename = "1")]
+    Ratio,
 }
 
 /// One motor.
@@ -72,7 +75,11 @@ impl Joint {
     fn from_wire(joint: wire::Joint) -> Self {
         Self {
             name: joint.name,
-            unit: if joint.unit == "m" { JointUnit::Metres } else { JointUnit::Radians },
+            unit: match joint.unit.as_str() {
+                "m" => JointUnit::Metres,
+                "1" => JointUnit::Ratio,
+                _ => JointUnit::Radians,
+            },
             min: joint.min,
             max: joint.max,
             max_speed: joint.max_speed,

@@ -78,6 +78,16 @@ impl From<Length> for Position {
     }
 }
 
+/// A plain number, for a joint such as a blend shape's weight.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ratio(pub f32);
+
+impl From<Ratio> for Position {
+    fn from(Ratio(value): Ratio) -> Self {
+        Self { value, unit: "1" }
+    }
+}
+
 /// A time from the wire, where nothing stops it from being negative or not a number.
 pub(crate) fn duration(seconds: f64) -> Duration {
     Duration::try_from_secs_f64(seconds).unwrap_or_default()

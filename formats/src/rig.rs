@@ -118,7 +118,7 @@ pub(crate) fn read(toml: &Toml) -> Result<(Rig, Wiring), String> {
         lights: file.lights,
         speaker: file.speaker,
         latency: Latency::default(),
-        map: Vec::new(),
+        ..Rig::default()
     };
     rig.validate().map_err(|error| error.to_string())?;
     // The rig is validated as each table is added, so that a fault has that table's line.

@@ -40,7 +40,7 @@ const DROPS_TO_WARN: u64 = 30;
 /// # use bunraku_robot::{Driver, Sim, Timing};
 /// # let rig = Rig {
 /// #     name: "lamp".into(), joints: vec![], drive: None, screen: None, lights: 1, speaker: false,
-/// #     latency: Default::default(), map: vec![],
+/// #     ..Rig::default()
 /// # };
 /// let ms = Duration::from_millis;
 /// let mut driver = Driver::new(rig.clone(), Box::new(Sim::new(&rig)));

@@ -47,6 +47,8 @@ pub(crate) struct LogLine {
     measured: Joints,
     odometry: Odometry,
     #[serde(skip_serializing_if = "Option::is_none")]
+    root: Option<[f32; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     stopped: Option<String>,
 }
 
@@ -58,6 +60,7 @@ impl LogLine {
             request: applied.frame.request,
             measured: Joints::new(rig, applied.measured.joints.iter().copied()),
             odometry: applied.measured.odometry,
+            root: rig.root(&applied.measured.joints).map(|at| at.to_array().map(plain)),
             stopped: applied.stopped.map(|why| why.to_string()),
         }
     }

@@ -33,6 +33,19 @@ pub(super) fn check(name: &str, tracks: &Tracks) -> Result<(), ClipError> {
         }
     }
     let mut walk = Walk { keys: 0 };
+    if let Some(motion) = &tracks.motion {
+        if let Some((place, cause)) = motion.skeleton.fault() {
+            return Err(ClipError { place, cause });
+        }
+        if motion.bones.iter().any(|curves| curves.bone >= motion.skeleton.bones.len()) {
+            return Err(whole("it moves a bone that its skeleton lacks".into()));
+        }
+        motion.numbers.iter().try_for_each(|number| check_name(&number.name)).map_err(whole)?;
+        check_times(Samples::ZERO, Samples::from_seconds(motion.duration().into()))
+            .map_err(whole)?;
+        // Its readers bound its size; here each curve counts as one key.
+        walk.keys += motion.key_times().count();
+    }
     for (index, track) in tracks.joints.iter().enumerate() {
         let at_track = |cause| ClipError { place: format!("joint {:?}", track.joint), cause };
         check_name(&track.joint).map_err(at_track)?;

@@ -118,6 +118,7 @@ impl Explanation {
         match self.unit {
             Some(JointUnit::Radians) => format!("{:.1}°", value.to_degrees()),
             Some(JointUnit::Metres) => format!("{:.1} mm", value * 1e3),
+            Some(JointUnit::Ratio) => format!("{value:.3}"),
             None => format!("{:.0} mm/s", value * 1e3),
         }
     }

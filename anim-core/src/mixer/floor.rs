@@ -98,10 +98,11 @@ impl Floor {
     }
 
     /// A lock stills a joint where it is, so what a layer was adding is held until the layer is back.
-    pub fn take_in_layers(&mut self, cast: &[Source], offers: &[Offer]) {
+    /// Rotations do not add, so `balls` go back to their base.
+    pub fn take_in_layers(&mut self, cast: &[Source], offers: &[Offer], balls: Channels) {
         for (source, offer) in cast.iter().zip(offers) {
             let (old, new) = (&source.last_verdict, &source.standing.verdict);
-            for joint in (old.layer & new.locked & offer.layer.channels).joints() {
+            for joint in ((old.layer & new.locked & offer.layer.channels) - balls).joints() {
                 let part = offer.layer.joints[joint][0].value * source.weights[0];
                 self.held.joints[joint] += part;
                 self.stilled[joint] += part;

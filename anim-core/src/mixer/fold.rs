@@ -1,6 +1,10 @@
 //! How one pose combines with what lies beneath it.
 
+use glam::Quat;
+
+use super::ball::Balls;
 use crate::pose::{Point, Pose, Slice};
+use crate::skeleton::Interpolate;
 use crate::{Channel, Channels};
 
 /// Beyond anything visible. Factors are held to it, so that no stack of layers overflows.
@@ -31,8 +35,17 @@ impl Weight {
 }
 
 /// Moves `mix` toward `pose` by the weight, on these channels.
-pub(super) fn base(mix: &mut Pose, pose: &Pose, channels: Channels, weight: Weight) {
-    for joint in channels.joints() {
+pub(super) fn base(mix: &mut Pose, pose: &Pose, channels: Channels, balls: &Balls, weight: Weight) {
+    for first in balls.among(channels) {
+        let (below, over) = (mix.rotation(first), pose.rotation(first));
+        let part = |end: usize| below[end].valid().lerp(over[end], weight.ends[end]);
+        mix.set_rotation(
+            first,
+            if weight.is_full() { over } else { [0, 1].map(part) },
+            weight.slice.seconds(),
+        );
+    }
+    for joint in (channels - balls.channels).joints() {
         if weight.is_full() {
             mix.joints[joint] = pose.joints[joint];
             mix.goals[joint] = pose.goals[joint];
@@ -58,8 +71,19 @@ pub(super) fn base(mix: &mut Pose, pose: &Pose, channels: Channels, weight: Weig
 }
 
 /// Lays `pose` over `mix`, on these channels.
-pub(super) fn layer(mix: &mut Pose, pose: &Pose, channels: Channels, weight: Weight) {
-    for joint in channels.joints() {
+pub(super) fn layer(
+    mix: &mut Pose,
+    pose: &Pose,
+    channels: Channels,
+    balls: &Balls,
+    weight: Weight,
+) {
+    for first in balls.among(channels) {
+        let (below, over) = (mix.rotation(first), pose.rotation(first));
+        let product = |end: usize| below[end] * Quat::IDENTITY.lerp(over[end], weight.ends[end]);
+        mix.set_rotation(first, [0, 1].map(product), weight.slice.seconds());
+    }
+    for joint in (channels - balls.channels).joints() {
         mix.goals[joint] = None;
         for (end, point) in mix.joints[joint].iter_mut().enumerate() {
             weight.add(end, point, pose.joints[joint][end]);

@@ -26,7 +26,7 @@ impl Verdict {
     }
 }
 
-/// Judges the cast from the top down. Call it for each source in falling order of rank.
+/// Judges the cast from the top down. Call it for each band in falling order of rank.
 pub(super) struct Judge {
     playable: Channels,
     /// Channels on which a source at full weight hides everything beneath.
@@ -38,18 +38,18 @@ impl Judge {
         Self { playable, covered: Channels::NONE }
     }
 
-    pub fn judge(&mut self, source: &Source, offer: &Offer, opaque: bool) -> Verdict {
-        let open = source.mask - source.barred;
-        let (offered, claimed) = (offer.channels() & self.playable, offer.base.channels & open);
-        let verdict = Verdict {
-            absent: offer.channels() - self.playable,
-            masked: offered - source.mask,
-            locked: offered & source.mask & source.barred,
-            outranked: claimed & self.covered,
-            base: claimed - self.covered,
-            layer: offer.layer.channels & open,
-            voices: offer.voices & open,
-        };
+    /// Adds these channels of the offer to the source's verdict.
+    pub fn judge(&mut self, source: &mut Source, offer: &Offer, band: Channels, opaque: bool) {
+        let (open, all) = ((source.mask - source.barred) & band, offer.channels() & band);
+        let (offered, claimed) = (all & self.playable, offer.base.channels & open);
+        let verdict = &mut source.standing.verdict;
+        verdict.absent |= all - self.playable;
+        verdict.masked |= offered - source.mask;
+        verdict.locked |= offered & source.mask & source.barred;
+        verdict.outranked |= claimed & self.covered;
+        verdict.base |= claimed - self.covered;
+        verdict.layer |= offer.layer.channels & open;
+        verdict.voices |= offer.voices & open;
         if opaque {
             self.covered |= claimed;
             // A losing clip's pictures must not be drawn over the winner's eyes.
@@ -57,6 +57,5 @@ impl Judge {
             let hides_eyes = offer.base.hides_eyes && verdict.base.contains(Channel::SPRITES);
             self.covered.insert_if(Channel::FACE, hides_eyes);
         }
-        verdict
     }
 }

@@ -21,7 +21,10 @@ impl Ledger {
 
     pub fn note(&mut self, rig: &Rig, channel: Channel, reason: Hindrance, by: Option<Name>) {
         self.noted[reason as usize].insert(channel);
-        self.skipped.push(Skipped { track: channel.name(rig).into(), reason, by, partly: false });
+        let track = channel.track(rig);
+        if !self.skipped.iter().any(|known| *known.track == *track && known.reason == reason) {
+            self.skipped.push(Skipped { track: track.into(), reason, by, partly: false });
+        }
     }
 
     pub fn note_missing_joint(&mut self, joint: &Name) {
@@ -33,7 +36,8 @@ impl Ledger {
 
     pub fn close(mut self, rig: &Rig) -> Vec<Skipped> {
         for skipped in &mut self.skipped {
-            let channel = Channel::named(rig, &skipped.track);
+            let bone = || rig.bone_channels(&skipped.track).iter().next();
+            let channel = Channel::named(rig, &skipped.track).or_else(bone);
             skipped.partly = channel.is_some_and(|channel| self.played.contains(channel));
         }
         self.skipped

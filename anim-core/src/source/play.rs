@@ -1,6 +1,7 @@
 //! The source that plays clips: sequences, loops and the transport controls.
 
 mod body;
+mod bones;
 mod fit;
 mod joint;
 mod pass;
@@ -120,6 +121,7 @@ impl Player {
                 (tracks.filter(|track| stage.rig.routes(&track.joint).next().is_none()))
                     .for_each(|track| ledger.note_missing_joint(&track.joint));
                 let mut pass = Pass::new(clip, self.play.additive, before, stage);
+                pass.missing().for_each(|name| ledger.note_missing_joint(name));
                 if !again {
                     pass.seek(step.start_offset);
                 }

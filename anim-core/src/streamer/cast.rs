@@ -132,10 +132,18 @@ impl Streamer {
         if request.id == OWN {
             return Err(RequestError::Invalid("a request's id may not be 0".into()));
         }
-        let Request { id, owner, action, options } = request;
+        let Request { id, owner, action, mut options } = request;
+        let manners = if let Action::Play(play) = &action { play.manners(catalog) } else { None };
+        if let Some(manners) = manners {
+            let or = |asked: Samples, own| if asked == Samples::ZERO { own } else { asked };
+            options.priority.get_or_insert(manners.priority);
+            options.ease_in = or(options.ease_in, manners.ease_in);
+            options.ease_out = or(options.ease_out, manners.ease_out);
+        }
         let priority = options.priority.unwrap_or(Action::default_priority(&action));
         let when_busy = options.when_busy.unwrap_or(action.default_when_busy());
-        let rivalry = action.rivalry(catalog, rig, options.mask(rig));
+        let shares = manners.is_some() && options.when_busy.is_none();
+        let rivalry = action.rivalry(catalog, rig, options.mask(rig)).filter(|_| !shares);
         let kind = action.into_kind(catalog, rig, &mut self.state.random)?;
         let mut source =
             Source { when_busy, rivalry, ..enlist(id, owner, kind, options, rig, self.state.now) };

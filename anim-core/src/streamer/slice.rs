@@ -91,7 +91,7 @@ impl Streamer {
             }
         });
         let Snapshot { rig, mixer, cast, screen_used_at, .. } = &mut self.state;
-        mixer.mix(rig, slice, cast, &self.offers, &mut self.mix);
+        mixer.mix(rig, slice, cast, &self.offers, &mut self.bands, &mut self.mix);
 
         let has_screen = |source: &Source| !(source.standing.verdict.base & SCREEN).is_empty();
         if cast.iter().any(|source| source.standing.plays_clips && has_screen(source)) {

@@ -37,7 +37,7 @@ fn rig(min: f32, max: f32, rest: f32, max_speed: f32, max_acceleration: f32) -> 
         lights: 0,
         speaker: false,
         latency: <_>::default(),
-        map: Vec::new(),
+        ..Rig::default()
     }
 }
 

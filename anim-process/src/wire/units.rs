@@ -10,6 +10,7 @@ pub(super) fn symbol(unit: JointUnit) -> &'static str {
     match unit {
         JointUnit::Radians => "rad",
         JointUnit::Metres => "m",
+        JointUnit::Ratio => "1",
     }
 }
 

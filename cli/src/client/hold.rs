@@ -8,7 +8,7 @@ use anyhow::{Context, bail, ensure};
 use bunraku_core::Mapping;
 use bunraku_engine::{
     Angle, Client, Colours, Darts, Face, Gaze, JointUnit, KeepAlive, Length, Lock, Picture, Pose,
-    Request, Speed,
+    Ratio, Request, Speed,
 };
 
 use super::follow::{Interrupt, follow, follow_while};
@@ -169,6 +169,7 @@ impl PoseArgs {
             pose = match unit {
                 JointUnit::Radians => pose.joint(name, Angle::degrees(number("deg")?)),
                 JointUnit::Metres => pose.joint(name, Length::millimetres(number("mm")?)),
+                JointUnit::Ratio => pose.joint(name, Ratio(number("")?)),
             };
         }
         let face = self.face.iter().fold(Face::resting(), |face, (name, to)| face.with(name, *to));
@@ -233,6 +234,7 @@ fn unit_for(name: &str, value: &str, own: Option<JointUnit>) -> Option<JointUnit
     let (unit, suffix) = match standard {
         bunraku_core::JointUnit::Radians => (JointUnit::Radians, "deg"),
         bunraku_core::JointUnit::Metres => (JointUnit::Metres, "mm"),
+        bunraku_core::JointUnit::Ratio => return own,
     };
     own.filter(|_| !value.ends_with(suffix)).or(Some(unit))
 }

@@ -184,7 +184,7 @@ pub fn motors(joints: &BTreeMap<String, f32>, treads: [Speed; 2], rig: &Rig) -> 
         Some(JointUnit::Metres) => {
             format!("{name} {:.1} mm", Length::metres(value).as_millimetres())
         }
-        None => format!("{name} {value:.3}"),
+        Some(JointUnit::Ratio) | None => format!("{name} {value:.3}"),
     };
     let [left, right] = treads.map(Speed::as_millimetres_per_second);
     let treads = rig.track_width.map(|_| format!("treads {left:.0} and {right:.0} mm/s"));

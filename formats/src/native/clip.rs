@@ -132,7 +132,7 @@ impl Draft {
             let key = item.table(&["at", "for", "deg", "mm", "ease", "vary"])?;
             let own = if key.get("mm").is_some() { JointUnit::Metres } else { JointUnit::Radians };
             let (word, other, convert): (_, _, fn(f64) -> f32) = match unit.get_or_insert(own) {
-                JointUnit::Radians => ("deg", "mm", radians),
+                JointUnit::Radians | JointUnit::Ratio => ("deg", "mm", radians),
                 JointUnit::Metres => ("mm", "deg", metres),
             };
             if let Some(wrong) = key.get(other) {

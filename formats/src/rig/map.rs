@@ -15,7 +15,11 @@ pub(super) struct MapTable {
 
 /// What a file's degree or millimetre is in SI.
 pub(super) fn file_unit(unit: JointUnit) -> f64 {
-    if unit == JointUnit::Radians { 1_f64.to_radians() } else { 1e-3 }
+    match unit {
+        JointUnit::Radians => 1_f64.to_radians(),
+        JointUnit::Metres => 1e-3,
+        JointUnit::Ratio => 1.0,
+    }
 }
 
 pub(super) fn joint_named(rig: &Rig, name: &str) -> Result<usize, String> {

@@ -29,7 +29,7 @@ pub fn vector() -> Rig {
         lights: 3,
         speaker: true,
         latency: <_>::default(),
-        map: Vec::new(),
+        ..Rig::default()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::bones::Binding;
 use super::joint::JointCurve;
 use super::pass::has_lights;
 use crate::clip::{BodyKey, BodyMotion, JointTrack};
@@ -69,6 +70,9 @@ pub fn misfits(clip: &Clip, rig: &Rig) -> Vec<Misfit> {
                 found.extend(of_joint(track, route, rig));
             }
         }
+    }
+    if let Some(motion) = &tracks.motion {
+        found.extend(Binding::new(motion, rig).missing(motion).cloned().map(Misfit::Skipped));
     }
     let turns_a_joint = Channels::named(rig, "turn") != Channels::NONE;
     let lacking = [

@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use self::turning::Turning;
 use super::body::BodyCursor;
+use super::bones::Binding;
 use super::joint::JointCurve;
 use super::{Play, screen};
 use crate::clip::SoundChoice;
 use crate::pose::{Offer, Point, Pose, Slice, Treads};
 use crate::source::Stage;
-use crate::{Channel, Channels, Clip, Goal, Joint, Random, Rgb, Rig, Route, Samples};
+use crate::{Channel, Channels, Clip, Goal, Joint, Name, Random, Rgb, Rig, Route, Samples};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Pass {
@@ -24,6 +25,7 @@ pub(super) struct Pass {
     /// For each of the clip's joint tracks, the first joint that it moves and the cursor.
     joints: Vec<Option<(Route, JointCurve)>>,
     turning: Turning,
+    bones: Option<Binding>,
     body: BodyCursor,
     next_audio: usize,
     next_event: usize,
@@ -54,7 +56,15 @@ impl Pass {
     /// Starts `clip` from its own first keys if it is additive. Otherwise a joint sets off from where
     /// the pass before left it, whatever weight that had, or else from the present base pose.
     /// It takes over the storage of the pass before, so that a loop allocates nothing.
-    pub fn new(clip: Arc<Clip>, additive: bool, before: Option<Self>, stage: &mut Stage) -> Self {
+    pub fn new(
+        clip: Arc<Clip>,
+        additive: bool,
+        mut before: Option<Self>,
+        stage: &mut Stage,
+    ) -> Self {
+        let same = before.as_mut().filter(|pass| Arc::ptr_eq(&pass.clip, &clip));
+        let bind = || Some(Binding::new(clip.tracks().motion.as_ref()?, stage.rig));
+        let bones = same.and_then(|pass| pass.bones.take()).or_else(bind);
         let turning = before.as_ref().map(|pass| pass.turning.carried(stage.rig));
         let mut joints = before.map(|pass| pass.joints).unwrap_or_default();
         let spent = joints.len();
@@ -83,11 +93,18 @@ impl Pass {
             playhead: 0.0,
             joints,
             turning: turning.unwrap_or_default(),
+            bones,
             body,
             next_audio: 0,
             next_event: 0,
             has_lights,
         }
+    }
+
+    /// The bones and blend shapes that the rig has no counterpart for.
+    pub fn missing(&self) -> impl Iterator<Item = &Name> {
+        let bound = self.bones.as_ref().zip(self.clip.tracks().motion.as_ref());
+        bound.into_iter().flat_map(|(bones, motion)| bones.missing(motion))
     }
 
     /// Moves the playhead. Sounds and events that it passes over do not happen.
@@ -113,6 +130,10 @@ impl Pass {
         // A pass may be over when rounding has left the playhead a hair short of its end.
         let to = if speed > 0.0 && self.playhead > end - 0.01 { end } else { self.playhead };
         let sweep = Sweep { slice, from, to, speed };
+        if let Some((bones, motion)) = self.bones.as_mut().zip(self.clip.tracks().motion.as_ref()) {
+            let times = [from, to].map(|time| (time / f64::from(Samples::RATE)) as f32);
+            bones.perform(motion, times, slice.seconds(), play.additive, offer);
+        }
         let pose = if play.additive { &mut offer.layer } else { &mut offer.base };
         self.move_joints(sweep, play.additive, stage.rig, pose);
         self.drive(sweep, end, play.additive, stage, pose);

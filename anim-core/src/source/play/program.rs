@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::bones::Binding;
 use super::pass::has_lights;
+use crate::clip::Manners;
 use crate::request::within;
 use crate::{
     Catalog, Channel, Channels, Clip, Name, NameKind, RequestError, Rig, Samples, SelectError,
@@ -153,6 +155,21 @@ impl Play {
         self.steps.iter().flat_map(|step| step.clip.candidates(catalog).unwrap_or_default())
     }
 
+    /// Those of the clip that it begins with. If it plays only once and is too short for its eases,
+    /// they shrink together.
+    pub(crate) fn manners(&self, catalog: &Catalog) -> Option<Manners> {
+        let clip = self.candidates(catalog).next()?;
+        let manners @ Manners { ease_in, ease_out, .. } = clip.tracks().manners?;
+        let is_once = matches!(&self.steps[..], [Step { loops: Loops::Times(1), .. }]);
+        let share =
+            clip.length().seconds() / f64::from(self.speed) / (ease_in + ease_out).seconds();
+        let fit = |ease: Samples| match is_once && share < 1.0 {
+            true => Samples::from_seconds(ease.seconds() * share),
+            false => ease,
+        };
+        Some(Manners { ease_in: fit(ease_in), ease_out: fit(ease_out), ..manners })
+    }
+
     pub(crate) fn check(&self, catalog: &Catalog) -> Result<(), RequestError> {
         within("the number of steps", self.steps.len() as f64, 1.0, Self::MAX_STEPS as f64)?;
         check_speed(self.speed)?;
@@ -180,6 +197,9 @@ impl Play {
         for clip in self.candidates(catalog) {
             let tracks = clip.tracks();
             all |= Channels::all_named(rig, tracks.joints.iter().map(|track| &track.joint));
+            if let Some(motion) = &tracks.motion {
+                all |= Binding::new(motion, rig).channels();
+            }
             if !tracks.body.is_empty() {
                 all |= Channels::named(rig, "body");
             }

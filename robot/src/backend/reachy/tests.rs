@@ -32,7 +32,7 @@ fn rig() -> Rig {
         lights: 0,
         speaker: false,
         latency: <_>::default(),
-        map: Vec::new(),
+        ..Rig::default()
     }
 }
 

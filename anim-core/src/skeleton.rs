@@ -1,0 +1,246 @@
+//! Bones in a hierarchy, the motions that move them, and the meshes that they carry.
+//!
+//! A [`Model`] is what a file holds. A [`Rig`](crate::Rig) has a [`Skeleton`] too, whose bones are
+//! articulated by its joints: so the mixer, the link and the driver still see only numbers.
+
+mod articulate;
+mod curve;
+mod mesh;
+mod motion;
+
+use std::sync::Arc;
+
+pub use glam::{Affine3A, Mat4, Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+pub use self::articulate::{Articulation, Freedom};
+pub use self::curve::{Curve, Interpolate, Interpolation};
+pub use self::mesh::{Influence, Mesh, Morph, Skin};
+pub use self::motion::{BoneMotion, Motion, NumberMotion};
+use crate::{Name, Rgb};
+
+/// Where a bone is in its parent's frame: scaled, then rotated, then moved.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Transform {
+    /// Its origin.
+    pub translation: Vec3,
+    /// Of unit length.
+    pub rotation: Quat,
+    /// Along its own axes.
+    pub scale: Vec3,
+}
+
+/// One bone, or one link of a robot.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Bone {
+    /// Unique in its skeleton.
+    pub name: Name,
+    /// An earlier bone.
+    pub parent: Option<usize>,
+    /// Where it is when nothing moves it.
+    pub rest: Transform,
+    /// Whether its file calls it a joint, rather than a node that only carries others.
+    pub is_joint: bool,
+    /// The far end of a bone that has no child, in its own frame.
+    pub tip: Option<Vec3>,
+    /// In a rig, the joints that move it.
+    pub articulation: Articulation,
+    /// What is drawn for it, apart from any mesh.
+    pub shapes: Vec<Shape>,
+}
+
+/// A simple solid or line, for drawing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shape {
+    /// What it is.
+    pub form: Form,
+    /// Where it is on its bone.
+    pub place: Transform,
+    /// Absent for the viewer's choice.
+    pub colour: Option<Rgb>,
+}
+
+/// The kinds of [`Shape`], each centred on its origin.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Form {
+    /// With these sides.
+    Box(Vec3),
+    /// With this radius.
+    Sphere(f32),
+    /// With this radius, and this length along Z.
+    Cylinder(f32, f32),
+    /// A cylinder with half a sphere on each end.
+    Capsule(f32, f32),
+    /// A line through these points, such as a path.
+    Line(Vec<Vec3>),
+}
+
+/// Says that a rig wears the meshes of a model. They stay in the library, being too large to send.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Costume {
+    /// The library's name for the model: its file's stem.
+    pub model: Name,
+    /// The rig's bone that stands for the model's first. The others follow in order.
+    pub first_bone: usize,
+    /// By how much the meshes are scaled, beyond the model's own unit.
+    pub scale: f32,
+}
+
+/// Bones, each after its parent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Skeleton {
+    /// Up to [`Skeleton::MAX_BONES`].
+    pub bones: Vec<Bone>,
+    /// From the axes of its top bones to those of the world, whose Z is up.
+    pub basis: Quat,
+    /// In a rig, the meshes that it wears.
+    pub costumes: Vec<Costume>,
+}
+
+/// What a skeleton file holds.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    /// Every node of its scene.
+    pub skeleton: Arc<Skeleton>,
+    /// What it looks like.
+    pub meshes: Vec<Mesh>,
+    /// Its animations in the file's order, each with its name there if it has one.
+    pub motions: Vec<(Option<Name>, Motion)>,
+}
+
+/// Where two skeletons part ways.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "the joint {ours:?} has {ours_count} joints on it, and its counterpart {theirs:?} has {theirs_count}"
+)]
+pub struct Mismatch {
+    /// The joint of the skeleton that was asked; empty for the top.
+    pub ours: Name,
+    /// How many children it has.
+    pub ours_count: usize,
+    /// The other's joint in the same place.
+    pub theirs: Name,
+    /// How many children that has.
+    pub theirs_count: usize,
+}
+
+impl Transform {
+    /// No change.
+    pub const IDENTITY: Self =
+        Self { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
+
+    /// One with no scale.
+    pub fn new(translation: Vec3, rotation: Quat) -> Self {
+        Self { translation, rotation, ..Self::IDENTITY }
+    }
+
+    /// As a matrix.
+    pub fn affine(self) -> Affine3A {
+        Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
+    }
+
+    fn is_finite(self) -> bool {
+        self.translation.is_finite() && self.rotation.is_finite() && self.scale.is_finite()
+    }
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self::IDENTITY
+    }
+}
+
+impl Skeleton {
+    /// The most bones in one skeleton.
+    pub const MAX_BONES: usize = 2_048;
+    /// The [`basis`](Self::basis) of a file whose Y is up.
+    pub const Y_UP: Quat = {
+        use std::f32::consts::FRAC_1_SQRT_2;
+        Quat::from_xyzw(FRAC_1_SQRT_2, 0.0, 0.0, FRAC_1_SQRT_2)
+    };
+
+    /// The place of the bone with this name.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.bones.iter().position(|bone| &*bone.name == name)
+    }
+
+    /// Each bone's transform when nothing moves it.
+    pub fn rest_pose(&self) -> Vec<Transform> {
+        self.bones.iter().map(|bone| bone.rest).collect()
+    }
+
+    /// Forward kinematics: from each bone's transform in its parent's frame to its place in the
+    /// frame of the top bones. The [`basis`](Self::basis) is not applied.
+    pub fn place(&self, locals: impl IntoIterator<Item = Transform>, places: &mut Vec<Affine3A>) {
+        places.clear();
+        for (bone, local) in self.bones.iter().zip(locals) {
+            places.push(bone.parent.map_or(local.affine(), |above| places[above] * local.affine()));
+        }
+    }
+
+    /// The nearest joint above a bone.
+    pub fn joint_above(&self, bone: usize) -> Option<usize> {
+        let above = |&bone: &usize| self.bones[bone].parent;
+        std::iter::successors(above(&bone), above).find(|&bone| self.bones[bone].is_joint)
+    }
+
+    /// Pairs its joints with the other's, if the two branch alike. Names are not compared.
+    pub fn pair_with(&self, other: &Self) -> Result<Vec<(usize, usize)>, Mismatch> {
+        let (ours, theirs) = (self.branches(), other.branches());
+        let (mut pairs, mut pending) = (Vec::new(), vec![(self.bones.len(), other.bones.len())]);
+        while let Some((one, another)) = pending.pop() {
+            let (left, right) = (&ours[one], &theirs[another]);
+            if left.len() != right.len() {
+                let name = |of: &Self, at: usize| of.bones.get(at).map(|it| it.name.clone());
+                return Err(Mismatch {
+                    ours: name(self, one).unwrap_or_default(),
+                    ours_count: left.len(),
+                    theirs: name(other, another).unwrap_or_default(),
+                    theirs_count: right.len(),
+                });
+            }
+            pairs.extend((one < self.bones.len()).then_some((one, another)));
+            pending.extend(left.iter().copied().zip(right.iter().copied()).rev());
+        }
+        Ok(pairs)
+    }
+
+    /// The joints directly below each bone, and last those at the top.
+    fn branches(&self) -> Vec<Vec<usize>> {
+        let mut branches = vec![Vec::new(); self.bones.len() + 1];
+        for bone in (0..self.bones.len()).filter(|&bone| self.bones[bone].is_joint) {
+            branches[self.joint_above(bone).unwrap_or(self.bones.len())].push(bone);
+        }
+        branches
+    }
+
+    /// What is wrong with it, if anything is: the place, and the cause.
+    pub fn fault(&self) -> Option<(String, String)> {
+        if self.bones.len() > Self::MAX_BONES {
+            return Some(("bones".into(), format!("there are more than {}", Self::MAX_BONES)));
+        }
+        if !self.basis.is_normalized() {
+            return Some(("the skeleton".into(), "its basis is not a rotation".into()));
+        }
+        if self.costumes.iter().any(|it| it.first_bone >= self.bones.len() || !it.scale.is_finite())
+        {
+            return Some(("the skeleton".into(), "a mesh is worn by no bone".into()));
+        }
+        let mut names = std::collections::BTreeSet::new();
+        self.bones.iter().enumerate().find_map(|(index, bone)| {
+            let cause =
+                if !(1..=90).contains(&bone.name.len()) || bone.name.contains(char::is_control) {
+                    "a name must be 1 to 90 bytes, with no control characters"
+                } else if !names.insert(&bone.name) {
+                    "two bones have this name"
+                } else if bone.parent.is_some_and(|parent| parent >= index) {
+                    "its parent must come before it"
+                } else if !bone.rest.is_finite() || !bone.rest.rotation.is_normalized() {
+                    "its place is not finite, or its rotation is not one"
+                } else {
+                    return None;
+                };
+            Some((format!("bone {:?}", bone.name), cause.into()))
+        })
+    }
+}

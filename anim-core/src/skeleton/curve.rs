@@ -1,0 +1,144 @@
+//! A value that changes with time, given by keys.
+
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+/// How a curve gets from one key to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Interpolation {
+    /// It holds the earlier.
+    Step,
+    /// In a straight line or, for a rotation, along the short arc.
+    Linear,
+    /// A Hermite spline. Each key has three values: its slope in, itself, and its slope out.
+    Cubic,
+}
+
+/// Keys at times in seconds. Before the first and after the last, it holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Curve<T> {
+    times: Vec<f32>,
+    values: Vec<T>,
+    interpolation: Interpolation,
+}
+
+/// What a [`Curve`] can hold.
+pub trait Interpolate:
+    Copy + std::ops::Add<Output = Self> + std::ops::Mul<f32, Output = Self>
+{
+    /// The value `share` of the way to `other`.
+    fn towards(self, other: Self, share: f32) -> Self {
+        self * (1.0 - share) + other * share
+    }
+
+    /// The nearest value that is valid.
+    fn valid(self) -> Self {
+        self
+    }
+
+    /// Whether it is made of numbers that sums and products cannot overflow.
+    fn is_sane(self) -> bool;
+}
+
+const MAX_MAGNITUDE: f32 = 1e9;
+
+impl Interpolate for f32 {
+    fn is_sane(self) -> bool {
+        self.abs() <= MAX_MAGNITUDE
+    }
+}
+
+impl Interpolate for Vec3 {
+    fn is_sane(self) -> bool {
+        self.to_array().into_iter().all(f32::is_sane)
+    }
+}
+
+impl Interpolate for Quat {
+    fn towards(self, other: Self, share: f32) -> Self {
+        self.slerp(other, share)
+    }
+
+    fn valid(self) -> Self {
+        glam::Vec4::from(self).try_normalize().map_or(Self::IDENTITY, Self::from_vec4)
+    }
+
+    fn is_sane(self) -> bool {
+        self.to_array().into_iter().all(f32::is_sane)
+    }
+}
+
+impl<T: Interpolate> Curve<T> {
+    /// Checks the keys. The error names the first that is wrong, counting from 1.
+    pub fn new(
+        times: Vec<f32>,
+        mut values: Vec<T>,
+        interpolation: Interpolation,
+    ) -> Result<Self, String> {
+        let each = if interpolation == Interpolation::Cubic { 3 } else { 1 };
+        if times.is_empty() || values.len() != times.len() * each {
+            return Err(format!("it has {} times and {} values", times.len(), values.len()));
+        }
+        let is_amiss =
+            |&key: &usize| !times[key].is_sane() || (key > 0 && times[key] < times[key - 1]);
+        if let Some(key) = (0..times.len()).find(is_amiss) {
+            return Err(format!("key {}: its time, {}, is out of order", key + 1, times[key]));
+        }
+        if let Some(index) = values.iter().position(|value| !value.is_sane()) {
+            return Err(format!(
+                "key {}: it is not a number within ±{MAX_MAGNITUDE}",
+                index / each + 1
+            ));
+        }
+        values.iter_mut().skip(each / 2).step_by(each).for_each(|value| *value = value.valid());
+        Ok(Self { times, values, interpolation })
+    }
+
+    /// Its keys' times, in order; never none.
+    pub fn times(&self) -> &[f32] {
+        &self.times
+    }
+
+    /// Its keys' values.
+    pub fn values(&self) -> impl Iterator<Item = T> + '_ {
+        (0..self.times.len()).map(|key| self.value(key))
+    }
+
+    /// Multiplies every value, as for a change of unit.
+    pub fn scale(&mut self, factor: f32) {
+        self.values.iter_mut().for_each(|value| *value = *value * factor);
+    }
+
+    /// Its value at any time.
+    pub fn at(&self, time: f32) -> T {
+        let last = self.times.len() - 1;
+        let (first_time, last_time) = (self.times[0], self.times[last]);
+        if time >= last_time {
+            return self.value(last);
+        } else if time < first_time || time.is_nan() {
+            return self.value(0);
+        }
+        // Most curves have evenly spaced keys, so a guess nearly always saves the search.
+        let guess = ((time - first_time) / (last_time - first_time) * last as f32) as usize;
+        let key = match self.times.get(guess..guess + 2) {
+            Some(&[from, to]) if from <= time && time < to => guess,
+            _ => self.times.partition_point(|&at| at <= time) - 1,
+        };
+        let span = self.times[key + 1] - self.times[key];
+        let u = (time - self.times[key]) / span;
+        match self.interpolation {
+            Interpolation::Step => self.values[key],
+            Interpolation::Linear => self.values[key].towards(self.values[key + 1], u),
+            Interpolation::Cubic => {
+                let [from, out, into, to] = [1, 2, 3, 4].map(|at| self.values[3 * key + at]);
+                let share = u * u * (3.0 - 2.0 * u);
+                let slopes = out * (u * (1.0 - u) * (1.0 - u)) + into * (u * u * (u - 1.0));
+                (from * (1.0 - share) + to * share + slopes * span).valid()
+            }
+        }
+    }
+
+    fn value(&self, key: usize) -> T {
+        self.values[if self.interpolation == Interpolation::Cubic { 3 * key + 1 } else { key }]
+    }
+}
