@@ -56,8 +56,10 @@ impl Ball {
         if let Some(change) = change {
             let rate = Quat::from_array(carried.map(|part| part.velocity));
             let spin = (rate * last.conjugate()).xyz() * 2.0;
-            let drift = spin - turn(ends[0], ends[1]) / slice.seconds();
             let gap = turn(ends[0], last.valid());
+            // The offset turns the newcomer's spin along with its pose.
+            let incoming = Quat::from_scaled_axis(gap) * turn(ends[0], ends[1]) / slice.seconds();
+            let drift = rate_of(gap, spin - incoming);
             for (axis, blend) in self.offset.iter_mut().enumerate() {
                 blend.carried = Point { value: gap[axis], velocity: drift[axis] };
                 blend.take(slice.start, Point::default(), change, COAST_REACH);
@@ -83,4 +85,14 @@ fn nearer(rotation: Quat, other: Quat) -> Quat {
 /// The short way from one rotation to another, as an axis times an angle.
 fn turn(from: Quat, to: Quat) -> Vec3 {
     nearer(to * from.conjugate(), Quat::IDENTITY).to_scaled_axis()
+}
+
+/// How fast an axis times an angle must change for its rotation to have this angular velocity.
+fn rate_of(rotation: Vec3, spin: Vec3) -> Vec3 {
+    let half = rotation.length() / 2.0;
+    let curl = match half < 0.01 {
+        true => 1.0 / 12.0,
+        false => (1.0 - half / libm::tanf(half)) / rotation.length_squared(),
+    };
+    spin - rotation.cross(spin) / 2.0 + rotation.cross(rotation.cross(spin)) * curl
 }

@@ -2,6 +2,7 @@
 
 mod blending;
 mod body;
+mod bones;
 mod clips;
 mod determinism;
 mod gaze;
@@ -14,6 +15,7 @@ mod mapping;
 mod ownership;
 mod queue;
 mod results;
+mod retarget;
 mod selection;
 mod sequences;
 mod speech;
@@ -21,3 +23,4 @@ mod tracks;
 mod whole_clips;
 mod why;
 mod wild;
+mod wind;

@@ -1,0 +1,204 @@
+//! Skeletons: ball joints in the mixer, and clips that give their bones priorities.
+
+use std::sync::Arc;
+
+use assert_no_alloc::{assert_no_alloc, violation_count};
+use bunraku_core::clip::{Manners, Tracks};
+use bunraku_core::skeleton::*;
+
+use crate::harness::*;
+
+/// A hip with a leg, and a spine with an arm; each bone is 1 m along X from its parent.
+fn skeleton(names: [&str; 4]) -> Arc<Skeleton> {
+    let bone = |(name, parent): (&str, Option<usize>)| Bone {
+        name: name.into(),
+        parent,
+        rest: Transform::new(Vec3::X, Quat::IDENTITY),
+        is_joint: true,
+        ..Bone::default()
+    };
+    let bones = names.into_iter().zip([None, Some(0), Some(0), Some(2)]).map(bone).collect();
+    Arc::new(Skeleton { bones, ..Skeleton::default() })
+}
+
+const NAMES: [&str; 4] = ["hip", "leg", "spine", "arm"];
+const LEG: usize = 1;
+const ARM: usize = 3;
+
+fn rig() -> Rig {
+    let rig = Rig::of_model("puppet", &Model { skeleton: skeleton(NAMES), ..Model::default() });
+    rig.validate().unwrap();
+    rig
+}
+
+fn about_z(degrees: f32) -> Quat {
+    Quat::from_rotation_z(degrees.to_radians())
+}
+
+/// Evenly spaced over 60 frames.
+fn turning(bone: usize, keys: &[Quat]) -> BoneMotion {
+    let times = (0..keys.len()).map(|key| 1.98 * key as f32 / (keys.len() - 1) as f32).collect();
+    let rotation = Some(Curve::new(times, keys.into(), Interpolation::Linear).unwrap());
+    BoneMotion { bone, rotation, ..BoneMotion::default() }
+}
+
+fn still(bone: usize, rotation: Quat) -> BoneMotion {
+    turning(bone, &[rotation; 2])
+}
+
+fn clip_of(names: [&str; 4], bones: Vec<BoneMotion>, priority: Option<i32>) -> Arc<Clip> {
+    let mut tracks =
+        Tracks::of_motion(Motion { skeleton: skeleton(names), bones, numbers: vec![] });
+    tracks.manners = priority.map(|priority| Manners { priority, ease_in: ms(0), ease_out: ms(0) });
+    Arc::new(Clip::new("motion", tracks).unwrap())
+}
+
+fn clip(bones: impl Into<Vec<BoneMotion>>) -> Arc<Clip> {
+    clip_of(NAMES, bones.into(), None)
+}
+
+fn rotation(frame: &Frame, bone: usize) -> Quat {
+    let joints: Vec<_> = frame.joints.iter().map(|joint| joint.position).collect();
+    rig().skeleton.bones[bone].at(&joints).rotation
+}
+
+/// In degrees.
+fn apart(one: Quat, other: Quat) -> f32 {
+    let turn = one * other.conjugate();
+    (2.0 * turn.xyz().length().atan2(turn.w.abs())).to_degrees()
+}
+
+#[test]
+fn whole_turns_pass_the_limiter_unchanged_and_the_sign_never_flips() {
+    let keys: Vec<_> = (0..=8).map(|key| about_z((key * 90 % 360) as f32)).collect();
+    let mut bench = Bench::on(&rig());
+    let frames = bench.perform(play(&clip([turning(ARM, &keys)])).cut());
+    for (number, pair) in (2..).zip(frames.windows(2)) {
+        near(apart(rotation(&pair[1], ARM), about_z(12.0 * number as f32)), 0.0, 0.02);
+        assert!(rotation(&pair[0], ARM).dot(rotation(&pair[1], ARM)) > 0.99, "frame {number}");
+    }
+}
+
+#[test]
+fn a_weight_takes_the_short_arc_and_a_layer_multiplies() {
+    let mut bench = Bench::on(&rig());
+    bench.start(play(&clip([still(ARM, about_z(170.0))])).cut());
+    bench.start(play(&clip([still(ARM, about_z(-170.0))])).cut().priority(1).weight(0.5));
+    near(apart(rotation(bench.after(2), ARM), about_z(180.0)), 0.0, 0.01);
+
+    let (first, tilt) = (about_z(30.0), Quat::from_rotation_x(1.0));
+    bench.start(play(&clip([turning(ARM, &[first, first * tilt])])).cut().additive());
+    let wanted = about_z(180.0) * Quat::from_rotation_x(0.5);
+    near(apart(rotation(bench.after(30), ARM), wanted), 0.0, 0.02);
+}
+
+#[test]
+fn a_hand_over_carries_the_rotation_and_its_speed_and_then_is_exact() {
+    let mut random = Random::new(8);
+    let mut any = || Quat::from_array([(); 4].map(|()| random.between(-1.0, 1.0))).normalize();
+    for _ in 0..50 {
+        let [old, new] = [(); 2].map(|()| [any(), any()]);
+        let mut bench = Bench::on(&rig());
+        bench.start(play(&clip([turning(ARM, &old)])).cut());
+        bench.run(20);
+        let tick = |bench: &mut Bench| rotation(bench.step_by(Samples(12)), ARM);
+        let before = [tick(&mut bench), tick(&mut bench)];
+        bench.start(play(&clip([turning(ARM, &new)])).blend(300));
+        let carried_on = before[1] * before[0].conjugate() * before[1];
+        // The old motion covers up to 0.02° in a tick; a cut would be tens of degrees.
+        near(apart(tick(&mut bench), carried_on), 0.0, 0.004);
+        let later = rotation(bench.step_by(FRAME * 15 - Samples(12)), ARM);
+        near(apart(later, new[0].slerp(new[1], 0.25)), 0.0, 0.02);
+    }
+}
+
+#[test]
+fn priorities_decide_each_bone_and_a_tie_goes_to_the_later() {
+    let both = |degrees, arm, priority| {
+        let arm = BoneMotion { priority: arm, ..still(ARM, about_z(degrees)) };
+        clip_of(NAMES, vec![still(LEG, about_z(degrees)), arm], Some(priority))
+    };
+    for (first, second, wanted) in [
+        ((None, 3), (None, 2), [10.0, 10.0]),
+        ((None, 2), (None, 2), [20.0, 20.0]),
+        ((None, 3), (Some(4), 2), [10.0, 20.0]),
+        ((None, 3), (Some(3), 1), [10.0, 20.0]),
+        ((Some(0), 4), (None, 1), [10.0, 20.0]),
+    ] {
+        let mut bench = Bench::on(&rig());
+        let earlier = bench.start(play(&both(10.0, first.0, first.1)).cut());
+        bench.run(1);
+        bench.start(play(&both(20.0, second.0, second.1)).cut());
+        let frame = bench.after(2);
+        let found = [LEG, ARM].map(|bone| apart(rotation(frame, bone), Quat::IDENTITY).round());
+        assert_eq!((found, bench.outcome(earlier)), (wanted, None), "{first:?} {second:?}");
+    }
+}
+
+#[test]
+fn a_bone_is_a_track_and_a_plus_takes_in_those_below_it() {
+    let all = clip([1, 2, 3].map(|bone| still(bone, about_z(10.0))));
+    for (muted, wanted, skipped) in
+        [("spine", [10.0, 0.0, 10.0], 1), ("spine+", [10.0, 0.0, 0.0], 2)]
+    {
+        let mut bench = Bench::on(&rig());
+        let id = bench.start(play(&all).cut().mute(muted));
+        let frame = bench.after(1);
+        assert_eq!(
+            [1, 2, 3].map(|bone| apart(rotation(frame, bone), Quat::IDENTITY).round()),
+            wanted
+        );
+        assert_eq!(&*bench.why("leg").parts[0].name, "motion");
+        bench.run_out();
+        let tracks: Vec<_> = bench.ending(id).skipped.iter().map(|it| &*it.track).collect();
+        assert_eq!(tracks, ["spine", "arm"][..skipped]);
+    }
+}
+
+#[test]
+fn a_skeleton_that_branches_alike_needs_no_names_and_another_is_told_where_it_differs() {
+    let other = ["a", "b", "c", "d"];
+    let mut bench = Bench::on(&rig());
+    bench.start(play(&clip_of(other, vec![still(ARM, about_z(10.0))], None)).cut());
+    near(apart(rotation(bench.after(1), ARM), about_z(10.0)), 0.0, 0.01);
+
+    let mut chain = (*skeleton(other)).clone();
+    chain.bones[3].parent = Some(1);
+    let mismatch = skeleton(NAMES).pair_with(&chain).unwrap_err();
+    assert_eq!((&*mismatch.ours, &*mismatch.theirs), ("leg", "b"));
+}
+
+#[test]
+fn the_root_and_the_bones_are_placed_in_a_world_whose_z_is_up() {
+    let mut rig = rig();
+    rig.skeleton.basis = Skeleton::Y_UP;
+    let mut joints: Vec<_> = rig.joints.iter().map(|joint| joint.rest).collect();
+    joints[..4].copy_from_slice(&about_z(90.0).to_array());
+    joints[rig.joint_index("hip.y").unwrap()] = 2.0;
+    let mut places = Vec::new();
+    rig.place(&joints, &mut places);
+    assert!(rig.root(&joints).unwrap().abs_diff_eq(Vec3::new(1.0, 0.0, 2.0), 1e-5));
+    assert!(Vec3::from(places[ARM].translation).abs_diff_eq(Vec3::new(1.0, 0.0, 4.0), 1e-5));
+}
+
+#[test]
+fn looping_skeletons_allocate_nothing() {
+    let mut streamer = Streamer::new(Settings::offline(rig(), 0), Arc::default());
+    let arm = BoneMotion { priority: Some(3), ..turning(ARM, &[about_z(0.0), about_z(90.0)]) };
+    for id in [1, 2] {
+        let step = step(&clip_of(NAMES, vec![arm.clone()], Some(id)), Loops::Forever);
+        let request =
+            Request::new(RequestId(id as u64), "test", Action::Play(Play::new(vec![step])));
+        streamer.handle(request.into()).unwrap();
+    }
+    let mut run = || {
+        for _ in 0..200 {
+            streamer.step();
+            streamer.reports().for_each(drop);
+        }
+    };
+    run();
+    let before = violation_count();
+    assert_no_alloc(run);
+    assert_eq!(violation_count(), before);
+}
