@@ -187,6 +187,9 @@ impl Follower {
 /// stops within `distance`.
 pub(crate) fn stoppable_speed(distance: f32, change: f32, seconds: f32) -> f32 {
     let reach = distance.max(0.0) / seconds;
+    if reach < change {
+        return reach;
+    }
     // n further steps at v - c, v - 2c, ... cover (n + 1) v - c n (n + 1) / 2 with this one.
     let steps = libm::floorf((libm::sqrtf(1.0 + 8.0 * reach / change) - 1.0) / 2.0);
     reach / (steps + 1.0) + change * steps / 2.0

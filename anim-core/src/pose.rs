@@ -103,9 +103,10 @@ impl Pose {
     }
 
     fn set_run<const N: usize>(&mut self, first: usize, [from, to]: [[f32; N]; 2], seconds: f32) {
-        for part in 0..N {
-            self.set_joint(first + part, Point::between([from[part], to[part]], seconds), None);
-        }
+        let point = |part: usize| Point::between([from[part], to[part]], seconds);
+        self.joints[first..first + N].copy_from_slice(&std::array::from_fn::<_, N, _>(point));
+        self.goals[first..first + N].fill(None);
+        (first..first + N).for_each(|joint| self.channels.insert(Channel::joint(joint)));
     }
 
     /// A ball's rotation at the slice's two ends.

@@ -72,6 +72,10 @@ fn sample_and_blend() -> impl FnMut() {
         for (motion, weight) in motions.iter().zip(WEIGHTS) {
             for (curves, below) in motion.bones.iter().zip(&mut pose) {
                 let over = curves.at(time, Transform::IDENTITY);
+                if weight == 1.0 {
+                    *below = over;
+                    continue;
+                }
                 below.translation = below.translation.lerp(over.translation, weight);
                 below.rotation = below.rotation.lerp(over.rotation, weight);
             }

@@ -1,6 +1,6 @@
 //! A value that changes with time, given by keys.
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// How a curve gets from one key to the next.
@@ -20,6 +20,8 @@ pub struct Curve<T> {
     times: Vec<f32>,
     values: Vec<T>,
     interpolation: Interpolation,
+    /// Keys a second, on average.
+    rate: f32,
 }
 
 /// What a [`Curve`] can hold.
@@ -27,6 +29,7 @@ pub trait Interpolate:
     Copy + std::ops::Add<Output = Self> + std::ops::Mul<f32, Output = Self>
 {
     /// The value `share` of the way to `other`.
+    #[inline]
     fn towards(self, other: Self, share: f32) -> Self {
         self * (1.0 - share) + other * share
     }
@@ -55,10 +58,24 @@ impl Interpolate for Vec3 {
 }
 
 impl Interpolate for Quat {
+    /// Neighbouring keys are nearly always close, and there the series for `sin(t a) / sin(a)` in
+    /// `cos(a) - 1` is as exact as an `f32` within four terms, at a fraction of the cost of sines.
+    #[inline]
     fn towards(self, other: Self, share: f32) -> Self {
-        self.slerp(other, share)
+        let cosine = self.dot(other);
+        let gap = cosine.abs() - 1.0;
+        if gap < -0.05 {
+            return self.slerp(other, share);
+        }
+        let shares = Vec2::new(1.0 - share, share);
+        let term = |inner: Vec2, n: f32| {
+            1.0 + (shares * shares - n * n) * (gap * (1.0 / (n * (2.0 * n + 1.0)))) * inner
+        };
+        let weights = shares * [4.0, 3.0, 2.0, 1.0].into_iter().fold(Vec2::ONE, term);
+        self * weights.x + other * weights.y.copysign(cosine)
     }
 
+    #[inline]
     fn valid(self) -> Self {
         glam::Vec4::from(self).try_normalize().map_or(Self::IDENTITY, Self::from_vec4)
     }
@@ -91,7 +108,8 @@ impl<T: Interpolate> Curve<T> {
             ));
         }
         values.iter_mut().skip(each / 2).step_by(each).for_each(|value| *value = value.valid());
-        Ok(Self { times, values, interpolation })
+        let rate = (times.len() - 1) as f32 / (times[times.len() - 1] - times[0]).max(1e-6);
+        Ok(Self { times, values, interpolation, rate })
     }
 
     /// Its keys' times, in order; never none.
@@ -110,6 +128,7 @@ impl<T: Interpolate> Curve<T> {
     }
 
     /// Its value at any time.
+    #[inline(always)]
     pub fn at(&self, time: f32) -> T {
         let last = self.times.len() - 1;
         let (first_time, last_time) = (self.times[0], self.times[last]);
@@ -119,7 +138,7 @@ impl<T: Interpolate> Curve<T> {
             return self.value(0);
         }
         // Most curves have evenly spaced keys, so a guess nearly always saves the search.
-        let guess = ((time - first_time) / (last_time - first_time) * last as f32) as usize;
+        let guess = ((time - first_time) * self.rate) as u32 as usize;
         let key = match self.times.get(guess..guess + 2) {
             Some(&[from, to]) if from <= time && time < to => guess,
             _ => self.times.partition_point(|&at| at <= time) - 1,
@@ -140,5 +159,22 @@ impl<T: Interpolate> Curve<T> {
 
     fn value(&self, key: usize) -> T {
         self.values[if self.interpolation == Interpolation::Cubic { 3 * key + 1 } else { key }]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rotation_turns_evenly_along_the_short_arc_at_any_angle() {
+        for degrees in (0..180).map(|degrees| degrees as f32) {
+            for (sign, share) in [(1.0, 0.1), (-1.0, 0.5), (1.0, 0.77)] {
+                let [to, wanted] =
+                    [1.0, share].map(|it| Quat::from_rotation_y(degrees.to_radians() * it));
+                let found = Quat::IDENTITY.towards(to * sign, share);
+                assert!(found.abs_diff_eq(wanted, 1e-6), "{degrees}°: {found} is not {wanted}");
+            }
+        }
     }
 }

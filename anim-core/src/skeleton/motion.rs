@@ -45,6 +45,7 @@ pub struct NumberMotion {
 
 impl BoneMotion {
     /// The bone at this time, with `rest` for whatever has no curve.
+    #[inline(always)]
     pub fn at(&self, time: f32, rest: Transform) -> Transform {
         Transform {
             translation: self.translation.as_ref().map_or(rest.translation, |it| it.at(time)),
