@@ -94,6 +94,7 @@ def test_every_layer_runs_until_it_is_left(robot):
     for make in [
         lambda: robot.eye_shift(5, 5),
         lambda: robot.squint(0.5),
+        lambda: robot.wind(0.5, period=2, direction=b.Angle.degrees(90)),
         lambda: robot.lights("alert"),
         lambda: robot.steady_lights(0xFF0000),
         lambda: robot.picture("question", x_px=3, keep_eyes=True),

@@ -11,18 +11,20 @@ mod sharing;
 mod spread;
 #[path = "../../tests/support/mod.rs"]
 mod support;
+mod sway;
 
 use std::fmt::Display;
 
 use bunraku_formats::Root;
 
-const SECTIONS: [(&str, fn()); 6] = [
+const SECTIONS: [(&str, fn()); 7] = [
     ("load", load::run),
     ("frame", frame::run),
     ("processes", processes::run),
     ("sharing", sharing::run),
     ("listing", listing::run),
     ("reload", reload::run),
+    ("sway", sway::run),
 ];
 
 fn main() {

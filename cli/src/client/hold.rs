@@ -15,6 +15,7 @@ use super::follow::{Interrupt, follow, follow_while};
 use super::options::{Sharing, flagged, given, pair};
 use super::say::{is_file, read};
 use crate::parse;
+use crate::sway::WindArgs;
 
 /// Below the largest message that the animation process takes.
 const MAX_PNG: u64 = 3 << 20;
@@ -62,6 +63,13 @@ pub enum Command {
     },
     /// Show a picture on the face, until Ctrl-C
     Picture(PictureArgs),
+    /// Sway meshes, and joints as if they breathed, until Ctrl-C
+    Wind {
+        #[command(flatten)]
+        wind: WindArgs,
+        #[command(flatten)]
+        held: Held,
+    },
     /// Glitch once, on face, sound and lights
     Glitch {
         /// 0 to 10
@@ -266,6 +274,7 @@ pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
             held.run(|robot| robot.lights(pattern.unwrap_or_default())).await
         }
         Command::Picture(args) => picture(args).await,
+        Command::Wind { wind, held } => held.run(|robot| robot.wind(wind.request())).await,
         Command::Glitch { strength, sharing } => {
             follow(sharing.connect().await?.glitch(strength), &sharing, Interrupt::Cancels).await
         }

@@ -10,7 +10,18 @@ from ._errors import Invalid
 from ._follower import Follower
 from ._handles import BaseHandle
 from ._link import Link, encode
-from ._values import Clip, Colours, Gaze, Options, Pose, Step, colours_fields, options_fields
+from ._units import Angle, Length, TurnRate
+from ._values import (
+    Clip,
+    Colours,
+    Gaze,
+    Options,
+    Placement,
+    Pose,
+    Step,
+    colours_fields,
+    options_fields,
+)
 from ._voice import Voice, format_of, view_of
 from ._waiting import Blocking, in_background
 from ._wire import Fields, member, names, word
@@ -27,6 +38,7 @@ Spoken = TypeVar("Spoken")
 Glitched = TypeVar("Glitched")
 Gazing = TypeVar("Gazing")
 Holding = TypeVar("Holding")
+Placing = TypeVar("Placing")
 Standing = TypeVar("Standing")
 
 _LEASE = 5.0
@@ -68,7 +80,7 @@ class Order:
         return handle
 
 
-class Requests(Generic[Played, Spoken, Glitched, Gazing, Holding, Standing]):
+class Requests(Generic[Played, Spoken, Glitched, Gazing, Holding, Placing, Standing]):
     """The requests that a client can make. Each takes the keywords of `Options`."""
 
     def __init__(self, link: Link, owner: str, way: Way = "usual") -> None:
@@ -142,6 +154,11 @@ class Requests(Generic[Played, Spoken, Glitched, Gazing, Holding, Standing]):
         """Holds joints, treads or a face. Its handle can steer it."""
         return cast(Holding, self._request("pose", "Layer", options, pose=pose._fields()))
 
+    def puppet(self, actor: str, placement: Placement, **options: Unpack[Options]) -> Placing:
+        """Takes an actor of a world over from its script. Its handle can steer it."""
+        puppet = {"actor": actor, "placement": placement._fields()}
+        return cast(Placing, self._request("puppet", "Layer", options, puppet=puppet))
+
     def eye_shift(self, x_px: float, y_px: float, **options: Unpack[Options]) -> Standing:
         """Shifts the eyes to the viewer's right and down, in pixels of a 184 x 96 screen."""
         return self._layer(options, eye_shift={"x_px": x_px, "y_px": y_px})
@@ -154,6 +171,28 @@ class Requests(Generic[Played, Spoken, Glitched, Gazing, Holding, Standing]):
         """Glitches once, on face, sound and lights: 0 to 10."""
         glitch = {"strength": strength}
         return cast(Glitched, self._request("glitch", "Layer", options, glitch=glitch))
+
+    def wind(
+        self,
+        strength: float = 1.0,
+        *,
+        period: float | None = None,
+        direction: Angle | None = None,
+        turning: TurnRate | None = None,
+        gusts: float | None = None,
+        seed: int = 0,
+        at: tuple[Length, Length] | None = None,
+        **options: Unpack[Options],
+    ) -> Standing:
+        """Sways meshes and joints. Angles run from east towards south; `at` is east and south."""
+        wind: Fields = {"strength": strength, "period": period, "gusts": gusts, "seed": seed}
+        if direction is not None:
+            wind["direction"] = direction.as_radians
+        if turning is not None:
+            wind["turning"] = turning.as_radians_per_second
+        if at is not None:
+            wind["east"], wind["south"] = (part.as_metres for part in at)
+        return self._layer(options, wind=wind)
 
     def lights(self, pattern: str, **options: Unpack[Options]) -> Standing:
         """Runs a backpack trigger or pattern; the highest priority shows."""
