@@ -52,6 +52,9 @@ pub struct AnimArgs {
     #[arg(long, value_name = "NAME|FILE")]
     #[arg(help = assets::rig_help("Refuse a driver with any other rig, instead of taking its own"))]
     rig: Option<PathBuf>,
+    /// Run this .world or .sdf file, or a built-in world: it is the rig, and its actors start
+    #[arg(long, value_name = "NAME|FILE", conflicts_with = "rig")]
+    world: Option<PathBuf>,
     /// Serve the studio, the console and /metrics here, as host:port; port 0 picks a free one
     #[arg(long, value_name = "ADDR", value_parser = address::socket)]
     http: Option<SocketAddr>,
@@ -102,7 +105,8 @@ pub async fn robot(args: RobotArgs, orphaned: impl Future) -> anyhow::Result<Exi
     Ok(ExitCode::SUCCESS)
 }
 
-pub async fn anim(args: AnimArgs, orphaned: impl Future) -> anyhow::Result<ExitCode> {
+pub async fn anim(mut args: AnimArgs, orphaned: impl Future) -> anyhow::Result<ExitCode> {
+    args.rig = args.rig.or(args.world);
     let interrupted = shutdown::interrupted()?;
     let rig = assets::rig(args.rig.as_deref().unwrap_or(DEFAULT_RIG.as_ref()))?;
     let key = args.key.read()?;
@@ -111,7 +115,7 @@ pub async fn anim(args: AnimArgs, orphaned: impl Future) -> anyhow::Result<ExitC
         rig: args.rig.is_some().then(|| rig.clone()),
     };
     let access = Access { key, driver, http: args.http };
-    let library = Library::load(&args.assets.roots()?);
+    let library = Library::load(&args.assets.roots_for(args.rig.as_deref().unwrap_or(DEFAULT_RIG.as_ref()))?);
     let clock = match args.clock {
         Clock::Auto => ClockChoice::Auto,
         Clock::Audio => ClockChoice::Audio,

@@ -1,19 +1,23 @@
 //! Reads one file, telling by its content what kind of assets it holds.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use bunraku_core::catalog::{Group, Sprite};
+use bunraku_core::skeleton::Model;
 use bunraku_core::{Clip, LightPattern, Name, Samples};
 use serde_json::value::RawValue;
 
 use crate::file::{File, Format};
 use crate::json::{Json, Members};
 use crate::problem::Log;
+use crate::skeletal::{self, ModelFile};
 use crate::sounds::{self, Mapping};
 use crate::toml_text::Toml;
 use crate::triggers::{self, TriggerMap};
 use crate::vector::{self, RawClip};
+use crate::world::{self, SearchPaths};
 use crate::{Problem, Root, archive, group, light_pattern, native, reachy, rig, text};
 
 #[derive(Clone, Debug)]
@@ -24,6 +28,8 @@ pub(crate) enum Asset {
     Triggers(TriggerMap),
     LightPattern(Name, Box<LightPattern>),
     Sounds(Vec<(String, Mapping)>),
+    /// In metres, by its file's stem, with what had to be guessed about it.
+    Model(Name, Arc<Model>, Option<String>),
     /// A valid rig, or poses alone, which are not the library's to keep.
     Other,
 }
@@ -64,11 +70,14 @@ pub(crate) struct Contents {
     pub problems: Vec<Problem>,
     /// Whether the result depends on which files lie beside it.
     pub looks_around: bool,
+    /// The real paths of the skeleton files and buffers that it is made from.
+    pub parts: Vec<PathBuf>,
 }
 
 /// Reads a file of `root`. A clip's length can depend on the `sprites` that it shows.
 pub(crate) fn read(file: &File, root: &Root, sprites: &BTreeMap<Name, Sprite>) -> Contents {
-    let mut reader = Reader { file, root, sprites, log: Log::new(file), looks_around: false };
+    let (log, parts, models) = (Log::new(file), Vec::new(), BTreeMap::new());
+    let mut reader = Reader { file, root, sprites, log, looks_around: false, parts, models };
     let bytes = match file.format.map(|_| file.read()) {
         Some(Ok(bytes)) => bytes,
         fault => {
@@ -81,10 +90,12 @@ pub(crate) fn read(file: &File, root: &Root, sprites: &BTreeMap<Name, Sprite>) -
         Some(Format::Binary) => vector::binary::read(&bytes).map(|clips| reader.clips(clips)),
         Some(Format::Toml) => reader.toml(&bytes),
         Some(Format::Archive) => Ok(reader.archive(&bytes)),
+        Some(Format::Skeleton) => reader.skeleton(&bytes),
+        Some(Format::World) => reader.world(&bytes),
         Some(Format::Picture | Format::Sound) | None => Ok(Vec::new()),
     };
     let assets = assets.map_err(|cause| reader.log.error(cause)).unwrap_or_default();
-    Contents { assets, problems: reader.log.finish(), looks_around: reader.looks_around }
+    Contents { assets, problems: reader.log.finish(), looks_around: reader.looks_around, parts: reader.parts }
 }
 
 /// A file being read, and its surroundings.
@@ -94,6 +105,9 @@ pub(crate) struct Reader<'a> {
     pub sprites: &'a BTreeMap<Name, Sprite>,
     pub log: Log,
     looks_around: bool,
+    parts: Vec<PathBuf>,
+    /// Many clips may come from one skeleton file, which is read once.
+    models: BTreeMap<String, Result<Arc<ModelFile>, String>>,
 }
 
 impl Reader<'_> {
@@ -101,6 +115,41 @@ impl Reader<'_> {
     pub fn beside(&mut self, relative: &str) -> Result<File, &'static str> {
         self.looks_around = true;
         sounds::locate(&relative.replace('\\', "/"), self.file, self.root)
+    }
+
+    /// The skeleton file at this path from the one being read.
+    pub fn model_beside(&mut self, relative: &str) -> Result<Arc<ModelFile>, String> {
+        if !self.models.contains_key(relative) {
+            self.looks_around = true;
+            let model = skeletal::read_beside(relative, self.file, self.root).map(|(file, model)| {
+                self.parts.push(file.real_path());
+                Arc::new(model)
+            });
+            self.models.insert(relative.into(), model);
+        }
+        self.models[relative].clone()
+    }
+
+    fn skeleton(&mut self, bytes: &[u8]) -> Result<Vec<Asset>, String> {
+        let file = self.file;
+        let model = skeletal::parse(&file.path, bytes, &mut |relative| {
+            self.beside(relative).inspect(|part| self.parts.push(part.real_path()))
+        })?;
+        skeletal::assets(&file.stem(), &model, &mut self.log)
+    }
+
+    fn world(&mut self, bytes: &[u8]) -> Result<Vec<Asset>, String> {
+        self.looks_around = true;
+        let world = world::parse(bytes, self.file, self.root, &SearchPaths::from_environment())?;
+        world.warnings.iter().for_each(|warning| self.log.warning(warning));
+        let clips = world.clips.into_iter().map(|clip| {
+            let paths = clip.tracks().script.iter().flat_map(|script| script.trajectories());
+            let waypoints: usize = paths.map(|(_, path)| path.waypoints().count()).sum();
+            let counts = [("path", waypoints), ("from", skeletal::key_count(clip.tracks()))];
+            ReadClip::new(clip, counts.into_iter().filter(|it| it.1 > 0).collect()).into()
+        });
+        let skins = world.skins.into_iter().map(|(name, model)| Asset::Model(name, model, None));
+        Ok(clips.chain(skins).collect())
     }
 
     /// Whether it lies in a folder, where other files can be.
@@ -166,7 +215,8 @@ impl Reader<'_> {
         } else if is_manifest || toml.has_any(&sounds::KEYS) {
             Ok(vec![Asset::Sounds(sounds::read_manifest(&toml, self)?)])
         } else if toml.has_any(&rig::KEYS) || self.root.is_one_file() && toml.has_any(&["name"]) {
-            rig::read(&toml).map(|_| vec![Asset::Other])
+            self.looks_around = toml.has_any(&["skeleton"]);
+            rig::read(&toml, &mut |relative| skeletal::read_beside(relative, self.file, self.root)).map(|_| vec![Asset::Other])
         } else if self.root.is_one_file() {
             native::read(&toml, self)
         } else {

@@ -32,7 +32,7 @@ impl ClipFormat {
             Format::Toml => Some(Self::Toml),
             Format::Json => Some(Self::Json),
             Format::Binary => Some(Self::Binary),
-            Format::Archive | Format::Picture | Format::Sound => None,
+            Format::Archive | Format::Skeleton | Format::World | Format::Picture | Format::Sound => None,
         }
     }
 
@@ -162,7 +162,7 @@ impl Conversion<'_> {
             Asset::Triggers(_) | Asset::LightPattern(..) | Asset::Sounds(_) => {
                 done.losses.push(Problem::warning(file, "it has one form only; copy it as it is"));
             }
-            Asset::Other => {}
+            Asset::Model(..) | Asset::Other => {}
         }
     }
 
@@ -176,6 +176,15 @@ impl Conversion<'_> {
         let (mut text, mut exported) = (String::new(), Vec::new());
         for (file, ReadClip { clip, has_audio_settings, files, .. }) in clips {
             let mut losses = BTreeSet::new();
+            if clip.tracks().motion.is_some() {
+                let cause = format_args!(
+                    "clip {:?}: none of these formats can hold a skeleton's curves; keep the \
+                     skeleton file, and name it in a TOML clip's `from`",
+                    clip.name()
+                );
+                done.errors.push(Problem::error(file, cause));
+                continue;
+            }
             if self.format == ClipFormat::Toml {
                 text += &write::clip(clip, library);
             } else {

@@ -19,6 +19,8 @@ pub(crate) enum Format {
     Archive,
     Picture,
     Sound,
+    Skeleton,
+    World,
 }
 
 impl Format {
@@ -28,9 +30,10 @@ impl Format {
             "bin" => Self::Binary,
             "toml" => Self::Toml,
             "tar" => Self::Archive,
+            "world" | "sdf" => Self::World,
             "png" => Self::Picture,
             "wav" | "flac" | "ogg" | "oga" | "mp3" => Self::Sound,
-            _ => return None,
+            _ => return crate::skeletal::Kind::of(name.as_ref()).map(|_| Self::Skeleton),
         })
     }
 }
@@ -93,6 +96,12 @@ impl File {
         let is_older = |file| changed(&file).is_some_and(|changed| changed + GRAIN < then);
         (&self.path, &self.storage) == (&before.path, &before.storage)
             && (self.storage != Storage::Disk || std::fs::metadata(&self.path).is_ok_and(is_older))
+    }
+
+    /// The same for any two ways to one file.
+    pub fn real_path(&self) -> PathBuf {
+        let real = (self.storage == Storage::Disk).then(|| self.path.canonicalize().ok());
+        real.flatten().unwrap_or_else(|| self.path.clone())
     }
 
     pub fn is(&self, format: Format) -> bool {

@@ -1,7 +1,7 @@
 //! Files to validated clips, groups and rigs; the asset library.
 //!
 //! This crate owns every file format: our own clips, Vector's and Cozmo's, groups, trigger maps, light
-//! patterns and sprites, Reachy Mini's recorded moves, the sound bank, and rigs. It knows nothing
+//! patterns and sprites, Reachy Mini's recorded moves, skeleton files, the sound bank, and rigs. It knows nothing
 //! of playback, and leaves the decoding of sounds and pictures to the audio and face crates.
 //!
 //! Loading never fails as a whole. What cannot be read is left out, and a [`Problem`] says why.
@@ -35,15 +35,18 @@ mod problem;
 mod reachy;
 mod rig;
 mod root;
+pub mod skeletal;
 mod sounds;
 mod sprites;
 mod staged;
 mod starter;
+mod sway;
 mod text;
 mod toml_text;
 mod triggers;
 mod units;
 mod vector;
+pub mod world;
 
 pub use check::{CheckedClip, Checks, Report, check};
 pub use convert::{ClipFormat, Conversion, Converted};
@@ -51,8 +54,10 @@ pub use library::{ClipRecord, Library};
 pub use native::poses;
 pub use parallel::Progress;
 pub use problem::{Problem, Severity};
-pub use rig::{parse_rig, parse_wired_rig, read_rig, read_wired_rig};
+pub use rig::retarget::{drafted_tables, write_drafted_rig};
+pub use rig::{parse_built_in_rig, rig_model, parse_rig, parse_wired_rig, read_rig, read_wired_rig};
 pub use root::Root;
 pub use sounds::Cue;
 pub use staged::Staged;
 pub use starter::Starter;
+pub use sway::write_swaying;

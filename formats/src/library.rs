@@ -3,6 +3,7 @@
 mod links;
 mod load;
 mod memory;
+mod parts;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use std::time::SystemTime;
 
 use bunraku_audio::Sound;
 use bunraku_core::catalog::Sprite;
+use bunraku_core::skeleton::Model;
 use bunraku_core::{Catalog, Name, Samples, SoundId};
 use bunraku_face::{Picture, PictureId};
 
@@ -30,6 +32,7 @@ pub struct Library {
     /// By each sprite's first picture.
     pictures: BTreeMap<PictureId, Frames>,
     bank: Bank,
+    models: BTreeMap<Name, Arc<Model>>,
     roots: Vec<Root>,
     memory: Memory,
     /// When the roots were about to be listed.
@@ -78,6 +81,11 @@ impl Library {
     /// What can be played.
     pub fn catalog(&self) -> &Arc<Catalog> {
         &self.catalog
+    }
+
+    /// What the skeleton file with this stem holds, in metres. A rig's costumes name these.
+    pub fn model(&self, name: &str) -> Option<Arc<Model>> {
+        self.models.get(name).cloned()
     }
 
     /// What was wrong, in the same order at every load.

@@ -2,8 +2,10 @@
 
 mod clip;
 mod face;
+mod from;
 mod group;
 mod node;
+mod path;
 mod stage;
 pub(crate) mod write;
 

@@ -1,9 +1,12 @@
 //! Rig files: a robot described in TOML, in degrees and millimetres.
 
 mod map;
+pub(crate) mod retarget;
+mod skeleton;
+mod sway;
 mod wiring;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bunraku_core::wiring::Wiring;
 use bunraku_core::{DriveBase, Joint, JointUnit, Latency, Rig, Samples, Screen, ScreenStyle};
@@ -11,8 +14,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
-use crate::Problem;
-use crate::file::File;
+use self::skeleton::Models;
+use crate::file::{File, Format};
+use crate::skeletal::{self, Import};
+use crate::{Problem, Root};
 use crate::text::{self, keyword};
 use crate::toml_text::Toml;
 use crate::units::{metres, radians};
@@ -24,22 +29,56 @@ pub fn parse_rig(file_label: &str, bytes: &[u8]) -> Result<Rig, Problem> {
 
 /// The same, with what a driver needs to know of the hardware.
 pub fn parse_wired_rig(file_label: &str, bytes: &[u8]) -> Result<(Rig, Wiring), Problem> {
-    Toml::new(bytes).and_then(|toml| read(&toml)).map_err(|cause| Problem::error(file_label, cause))
+    parse_built_in_rig(file_label, bytes, &[])
 }
 
-/// Reads and validates a rig file.
+/// The same for a rig whose `skeleton.file` is a path in `pack`, the files of a [`Root::Embedded`].
+pub fn parse_built_in_rig(
+    file_label: &str,
+    bytes: &[u8],
+    pack: &'static [(&'static str, &'static [u8])],
+) -> Result<(Rig, Wiring), Problem> {
+    let root = Root::Embedded(pack);
+    let place = File::built_in(Path::new(&root.label()).join("rig.toml"), &[]);
+    Toml::new(bytes)
+        .and_then(|toml| read(&toml, &mut |path| skeletal::read_beside(path, &place, &root)))
+        .map_err(|cause| Problem::error(file_label, cause))
+}
+
+/// Reads and validates a rig file, or makes the rig that wears a skeleton file.
 pub fn read_rig(path: &Path) -> Result<Rig, Problem> {
     read_wired_rig(path).map(|(rig, _)| rig)
 }
 
 /// The same, with what a driver needs to know of the hardware.
 pub fn read_wired_rig(path: &Path) -> Result<(Rig, Wiring), Problem> {
+    let (file, root) = (File::on_disk(path.into()), Root::Path(path.into()));
+    if file.is(Format::World) {
+        return Ok((crate::world::read_world(path)?.rig, Wiring::default()));
+    }
+    let rig = if file.is(Format::Skeleton) {
+        let rig = skeletal::read_file(&file, &root)?.rig(&file.stem(), Import::default());
+        rig.map(|rig| (rig, Wiring::default()))
+    } else {
+        Toml::new(&file.read()?)
+            .and_then(|toml| read(&toml, &mut |path| skeletal::read_beside(path, &file, &root)))
+    };
+    rig.map_err(|cause| Problem::error(file, cause))
+}
+
+/// The skeleton file that a rig file is, or names: the root that a library needs for its meshes.
+pub fn rig_model(path: &Path) -> Option<PathBuf> {
     let file = File::on_disk(path.into());
-    parse_wired_rig(&file.to_string(), &file.read()?)
+    if file.is(Format::Skeleton) || file.is(Format::World) {
+        return Some(file.path);
+    }
+    let table = Toml::new(&file.read().ok()?).ok()?.parse::<RigFile>().ok()?.skeleton?;
+    let model = crate::sounds::locate(&table.as_ref().file, &file, &Root::Path(path.into()));
+    Some(model.ok()?.path)
 }
 
 /// Keys by which a TOML file is known to be a rig.
-pub(crate) const KEYS: [&str; 5] = ["joint", "drive", "screen", "lights", "speaker"];
+pub(crate) const KEYS: [&str; 6] = ["skeleton", "joint", "drive", "screen", "lights", "speaker"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -51,6 +90,7 @@ struct RigFile {
     lights: usize,
     #[serde(default)]
     speaker: bool,
+    skeleton: Option<Spanned<skeleton::SkeletonTable>>,
     #[serde(default)]
     joint: Vec<Spanned<JointTable>>,
     drive: Option<Spanned<DriveTable>>,
@@ -58,6 +98,10 @@ struct RigFile {
     latency: Option<Spanned<LatencyTable>>,
     #[serde(default)]
     map: Vec<Spanned<map::MapTable>>,
+    #[serde(default)]
+    sway: Vec<Spanned<sway::SwayTable>>,
+    #[serde(default)]
+    retarget: Vec<Spanned<retarget::LimbTable>>,
     bus: Option<Spanned<wiring::BusTable>>,
     #[serde(default)]
     servo: Vec<Spanned<wiring::ServoTable>>,
@@ -107,7 +151,7 @@ struct ScreenTable {
     style: Option<String>,
 }
 
-pub(crate) fn read(toml: &Toml) -> Result<(Rig, Wiring), String> {
+pub(crate) fn read(toml: &Toml, models: Models) -> Result<(Rig, Wiring), String> {
     let file: RigFile = toml.parse()?;
     text::name(file.name.as_ref()).map_err(|cause| toml.at(file.name.span(), &cause))?;
     let mut rig = Rig {
@@ -124,10 +168,20 @@ pub(crate) fn read(toml: &Toml) -> Result<(Rig, Wiring), String> {
     // The rig is validated as each table is added, so that a fault has that table's line.
     let validate =
         |rig: &Rig, span| rig.validate().map_err(|error| toml.at(span, &error.to_string()));
+    if let Some(table) = &file.skeleton {
+        let fault = |cause| toml.at(table.span(), &format!("skeleton: {cause}"));
+        Rig { joints: rig.joints, skeleton: rig.skeleton, .. } = table.as_ref().rig(models).map_err(fault)?;
+    }
+    let from_skeleton = rig.joints.len();
     for table in &file.joint {
         let fault =
             |cause| toml.at(table.span(), &format!("joint {:?}: {cause}", table.as_ref().name));
-        rig.joints.push(table.as_ref().joint().map_err(fault)?);
+        let joint = table.as_ref().joint().map_err(fault)?;
+        match rig.joints[..from_skeleton].iter_mut().find(|own| own.name == joint.name) {
+            Some(own) if own.unit == joint.unit => *own = joint,
+            Some(_) => return Err(fault("the skeleton's joint of this name has another unit".into())),
+            None => rig.joints.push(joint),
+        }
         validate(&rig, table.span())?;
     }
     if let Some(table) = &file.drive {
@@ -159,6 +213,15 @@ pub(crate) fn read(toml: &Toml) -> Result<(Rig, Wiring), String> {
     for table in &file.map {
         let mapping = table.as_ref().mapping(&rig);
         rig.map.push(mapping.map_err(|cause| toml.at(table.span(), &format!("map: {cause}")))?);
+        validate(&rig, table.span())?;
+    }
+    for table in &file.sway {
+        rig.sway.push(table.as_ref().sway(&rig));
+        validate(&rig, table.span())?;
+    }
+    for table in &file.retarget {
+        let limb = table.as_ref().limb(&rig).map_err(|cause| toml.at(table.span(), &cause))?;
+        rig.retarget.push(limb);
         validate(&rig, table.span())?;
     }
     let wiring = wiring::read(toml, &file, &rig)?;

@@ -11,6 +11,8 @@ const MAX_ENTRIES: usize = 500_000;
 
 const SOUNDS: [&str; 5] = ["wav", "flac", "ogg", "oga", "mp3"];
 const OTHERS: [&str; 6] = ["toml", "json", "jsonc", "bin", "tar", "png"];
+/// Skeleton files, and the meshes that URDF files name.
+const MODELS: [&str; 7] = ["bvh", "avm", "dae", "gltf", "glb", "urdf", "stl"];
 
 /// What editors and version control leave about, and the library passes over.
 pub(super) fn is_litter(name: &str) -> bool {
@@ -27,7 +29,7 @@ pub(super) fn is_sound(name: &str) -> bool {
 }
 
 pub(super) fn is_asset(name: &str) -> bool {
-    is_sound(name) || ends_in(name, &OTHERS)
+    is_sound(name) || ends_in(name, &OTHERS) || ends_in(name, &MODELS)
 }
 
 /// Changes whenever what a path leads to is written or replaced.

@@ -10,6 +10,7 @@ use bunraku_core::{Clip, Name, SoundId};
 
 use super::links::Links;
 use super::memory::{Memory, Recall};
+use super::parts::Parts;
 use super::{ClipRecord, Library};
 use crate::asset::{Asset, Contents, ReadClip};
 use crate::file::{File, Format};
@@ -81,6 +82,7 @@ impl Library {
         let assets =
             parallel::map(&files, "files", how.progress, |(file, root)| recall.read(file, root));
 
+        let parts = Parts::of(files.iter().zip(&assets).map(|(it, read)| (it.0, &*read.contents)));
         let mut assets = assets.into_iter();
         let mut links = Links::default();
         for (index, (root, Pending { files, has_sprites, problems })) in
@@ -99,7 +101,7 @@ impl Library {
             // Sounds go first, so that a manifest outranks the names of their files.
             sounds.into_iter().for_each(|file| merge.sound(file));
             for (file, read) in others.into_iter().zip(&mut assets) {
-                let contents = read.contents.clone();
+                let contents = parts.settle(&file, &read.contents);
                 merge.problems.extend_from_slice(&contents.problems);
                 found |= !contents.assets.is_empty();
                 contents.assets.iter().for_each(|asset| merge.asset(&file, asset.clone()));
@@ -156,7 +158,8 @@ impl Library {
 
 fn empty(root: &Root, is_error: bool) -> Option<Problem> {
     let message = "it holds nothing that can be read: no clip (.toml, .json, .bin or .tar), group, \
-                   trigger, light pattern, picture (.png), sound (.wav, .flac, .ogg or .mp3) or rig";
+                   trigger, light pattern, picture (.png), sound (.wav, .flac, .ogg or .mp3), \
+                   skeleton (.bvh, .dae, .gltf, .glb or .urdf) or rig";
     let severity = if is_error || root.is_one_file() { Severity::Error } else { Severity::Warning };
     (!matches!(root, Root::Embedded(_))).then(|| Problem::new(severity, root.label(), message))
 }
@@ -228,6 +231,16 @@ impl Merge<'_> {
                         }
                     }
                     self.loaded.library.bank.insert(&name, mapping);
+                }
+            }
+            Asset::Model(name, model, _) => {
+                if !model.meshes.is_empty() {
+                    self.claim("model", &name, file);
+                }
+                // A file of motion alone must not undress a rig whose file has the same stem.
+                let models = &mut self.loaded.library.models;
+                if !model.meshes.is_empty() || models.get(&name).is_none_or(|it| it.meshes.is_empty()) {
+                    models.insert(name, model);
                 }
             }
             Asset::Other => {}

@@ -15,8 +15,7 @@ use crate::problem::Log;
 use crate::units::{metres, radians};
 use crate::vector::{LIFT_RANGE_MM, lift_track};
 
-pub(super) const TRACKS: [&str; 10] =
-    ["head", "lift", "joints", "drive", "face", "sprites", "lights", "sounds", "events", "loop"];
+pub(super) const TRACKS: [&str; 12] = ["from", "head", "lift", "joints", "drive", "path", "face", "sprites", "lights", "sounds", "events", "loop"];
 pub(super) const EASINGS: [(&str, Easing); 5] = [
     ("smooth", Easing::Smooth),
     ("in", Easing::In),
@@ -45,6 +44,11 @@ pub(super) fn read(
         faults.extend(draft.track(track, node, poses, reader).err());
         let keys = match track {
             "joints" => node.members().into_iter().flatten().flat_map(|it| it.1.items()).collect(),
+            "from" => {
+                counts.insert(track, crate::skeletal::key_count(&draft.tracks));
+                continue;
+            }
+            "path" => node.open_table().ok().and_then(|it| Some(it.get("to")?.items())).unwrap_or_default(),
             "loop" => continue,
             _ => node.items(),
         };
@@ -96,12 +100,18 @@ impl Draft {
         reader: &mut Reader,
     ) -> Result<(), String> {
         match track {
+            // It comes first, so the other tracks are added to it.
+            "from" => self.tracks = super::from::tracks(node, reader)?,
             "head" => self.joint("head", Some(JointUnit::Radians), node)?,
             "lift" => self.lift(node, &mut reader.log)?,
             "joints" => {
                 node.members()?.iter().try_for_each(|(name, it)| self.joint(name, None, it))?
             }
             "drive" => self.drive(node)?,
+            "path" if !self.tracks.body.is_empty() => {
+                return Err(node.fault("it does not go with `drive`, which has the same treads"));
+            }
+            "path" => self.tracks.script = Some(super::path::script(node)?.into()),
             "face" => self.tracks.face = poses.track(node, &mut reader.log)?,
             "sprites" => self.tracks.sprites = self.props.sprites(node, reader)?,
             "lights" => self.tracks.lights = stage::lights(node)?,

@@ -1,0 +1,153 @@
+//! Skeleton files: BVH, COLLADA, glTF and URDF, as models, clips and rigs.
+//!
+//! A file is first read as it stands, into a [`ModelFile`]. [`Import`] settings then say how it
+//! comes into a world of metres.
+
+mod assets;
+mod bvh;
+mod gltf;
+mod import;
+mod posture;
+mod second_life;
+mod stl;
+mod tree;
+mod urdf;
+mod xml;
+
+use std::path::Path;
+
+use bunraku_core::Joint;
+use bunraku_core::skeleton::{Model, Quat, Skeleton};
+
+pub(crate) use self::assets::{assets, key_count};
+pub use self::import::{Import, Playing};
+pub use self::posture::Posture;
+use crate::file::File;
+use crate::{Problem, Root, sounds};
+
+/// The kinds of skeleton file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// `.bvh`, or QAvimator's `.avm`.
+    Bvh,
+    /// `.gltf` or `.glb`.
+    Gltf,
+    /// `.urdf`.
+    Urdf,
+}
+
+impl Kind {
+    /// What a file's extension, in any letter case, says that it is.
+    pub fn of(path: &Path) -> Option<Self> {
+        Some(match path.extension()?.to_ascii_lowercase().to_str()? {
+            "bvh" | "avm" => Self::Bvh,
+            "gltf" | "glb" => Self::Gltf,
+            "urdf" => Self::Urdf,
+            _ => return None,
+        })
+    }
+}
+
+/// The axis of a file that points up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Up {
+    /// Rare.
+    X,
+    /// As in glTF and most BVH files.
+    Y,
+    /// As in URDF, Blender and our own world.
+    Z,
+}
+
+impl Up {
+    pub(crate) const WORDS: [(&str, Self); 3] = [("x", Self::X), ("y", Self::Y), ("z", Self::Z)];
+
+    /// The rotation that takes this axis to Z.
+    pub fn basis(self) -> Quat {
+        match self {
+            Self::X => Skeleton::Y_UP * Quat::from_rotation_z(std::f32::consts::FRAC_PI_2),
+            Self::Y => Skeleton::Y_UP,
+            Self::Z => Quat::IDENTITY,
+        }
+    }
+}
+
+/// A skeleton file as it stands.
+#[derive(Clone, Debug)]
+pub struct ModelFile {
+    /// Its format.
+    pub kind: Kind,
+    /// What it holds, in its own units and axes. The skeleton's basis follows [`Self::up`].
+    pub model: Model,
+    /// Metres in its unit of length. A BVH file does not say, so that is a guess from its size.
+    pub unit: f32,
+    /// Its up axis, which for a BVH file is a guess too.
+    pub up: Up,
+    /// A URDF file's joints, by which its bones are articulated.
+    pub joints: Vec<Joint>,
+    /// What was left out, each with its place.
+    pub warnings: Vec<String>,
+    /// The rows at which an `.avm` file's loop begins and ends.
+    loop_rows: Option<(usize, usize)>,
+}
+
+impl ModelFile {
+    fn new(kind: Kind, model: Model, unit: f32, up: Up) -> Self {
+        Self { kind, model, unit, up, joints: Vec::new(), warnings: Vec::new(), loop_rows: None }
+    }
+}
+
+/// Reads a skeleton file. Any buffer or mesh that it names must be in its folder, or below.
+pub fn read_model(path: &Path) -> Result<ModelFile, Problem> {
+    read_file(&File::on_disk(path.into()), &Root::Path(path.into()))
+}
+
+/// The same for a file on no disk, whose `name` tells its kind. It can name no other files.
+pub fn parse_model(name: &str, bytes: &[u8]) -> Result<ModelFile, Problem> {
+    parse(name.as_ref(), bytes, &mut |_| Err("cannot be reached from a file in memory"))
+        .map_err(|cause| Problem::error(name, cause))
+}
+
+/// The same for a file of `root`, which must also hold whatever it names.
+pub(crate) fn read_file(file: &File, root: &Root) -> Result<ModelFile, Problem> {
+    parse(&file.path, &file.read()?, &mut |relative| sounds::locate(relative, file, root))
+        .map_err(|cause| Problem::error(file, cause))
+}
+
+/// Reads the skeleton file at a path from `from`, a file of `root`. Gives both, or the whole cause.
+pub(crate) fn read_beside(relative: &str, from: &File, root: &Root) -> Result<(File, ModelFile), String> {
+    let file = sounds::locate(&relative.replace('\\', "/"), from, root);
+    let file = file.map_err(|cause| format!("{relative:?} {cause}"))?;
+    let model = read_file(&file, root).map_err(|problem| problem.to_string())?;
+    Ok((file, model))
+}
+
+/// Finds a file by its path from the one being read, or says what is wrong with that path.
+pub(crate) type Beside<'a> = &'a mut dyn FnMut(&str) -> Result<File, &'static str>;
+
+pub(crate) fn parse(path: &Path, bytes: &[u8], beside: Beside) -> Result<ModelFile, String> {
+    match Kind::of(path) {
+        Some(Kind::Bvh) => bvh::read(bytes),
+        Some(Kind::Gltf) => gltf::read(bytes, beside),
+        Some(Kind::Urdf) => urdf::read(bytes, beside),
+        None => Err("a skeleton file ends in .bvh, .avm, .dae, .gltf, .glb or .urdf".into()),
+    }
+}
+
+/// How many more numbers a file may unfold into. One array can be named any number of times, so
+/// the size of the file is no bound.
+struct Budget(usize);
+
+impl Budget {
+    const NUMBERS: usize = 50_000_000;
+
+    fn new() -> Self {
+        Self(Self::NUMBERS)
+    }
+
+    fn spend(&mut self, numbers: usize) -> Result<(), String> {
+        let fault = || format!("the file unfolds into more than {} numbers", Self::NUMBERS);
+        self.0 = self.0.checked_sub(numbers).ok_or_else(fault)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! A look over XML before a library parses it. The libraries recurse without a limit, and say
+//! neither where a file is cut short nor where its tags do not match.
+
+use std::borrow::Cow;
+
+use crate::text;
+
+/// Enough for the longest chain of bones, and the elements around it.
+const MAX_DEPTH: usize = 220;
+const MAX_ELEMENTS: usize = 500_000;
+
+/// The text of the top element, which must be named `top`. It is balanced, shallow, and free of
+/// entity definitions.
+pub(super) fn screened(bytes: &[u8], top: &str) -> Result<String, String> {
+    // Files that declare a one-byte encoding differ from UTF-8 only in names and comments.
+    let text = text::decode(bytes).or_else(|fault| match bytes.starts_with(b"<") {
+        true => Ok(Cow::Owned(bytes.iter().map(|&byte| char::from(byte)).collect())),
+        false => Err(fault),
+    })?;
+    let text = text::with_plain_line_ends(&text);
+    let fault = |at: usize, cause: &str| {
+        format!("line {}: {cause}", 1 + text[..at].matches('\n').count())
+    };
+    let (mut open, mut elements) = (Vec::new(), 0);
+    // What has been kept, and how far the text has been read.
+    let (mut kept, mut done) = (String::new(), 0);
+    while let Some(at) = text[done..].find('<').map(|offset| done + offset) {
+        let rest = &text[at..];
+        let length = markup_length(rest).map_err(|cause| fault(at, cause))?;
+        let tag = &rest[..length];
+        if !open.is_empty() {
+            kept += &text[done..at];
+        }
+        done = at + length;
+        if tag.starts_with("<![CDATA[") && !open.is_empty() {
+            kept += tag;
+        }
+        if tag.starts_with("<!") || tag.starts_with("<?") {
+            continue;
+        }
+        kept += tag;
+        let ends = |c: char| c.is_whitespace() || c == '/' || c == '>';
+        let name = tag.trim_start_matches(['<', '/']).split(ends).next().unwrap_or_default();
+        if tag.starts_with("</") {
+            match open.pop() {
+                Some(own) if own == name => {}
+                Some(own) => return Err(fault(at, &format!("</{name}> closes <{own}>"))),
+                None => return Err(fault(at, &format!("</{name}> closes nothing"))),
+            }
+        } else {
+            elements += 1;
+            if elements == 1 && name != top {
+                return Err(fault(at, &format!("it begins with <{name}>, not <{top}>")));
+            } else if elements > MAX_ELEMENTS {
+                return Err(fault(at, &format!("there are more than {MAX_ELEMENTS} elements")));
+            } else if open.len() == MAX_DEPTH {
+                return Err(fault(at, &format!("<{name}> is nested more than {MAX_DEPTH} deep")));
+            }
+            open.extend((!tag.ends_with("/>")).then_some(name));
+        }
+        if open.is_empty() {
+            return Ok(kept);
+        }
+    }
+    Err(match open.last() {
+        Some(name) => fault(text.len(), &format!("the file is cut short, inside <{name}>")),
+        None => fault(0, &format!("it is not XML: there is no <{top}>")),
+    })
+}
+
+/// The length of the tag, comment or declaration with which `text` begins.
+fn markup_length(text: &str) -> Result<usize, &'static str> {
+    const CUT: &str = "the file is cut short, inside a tag or a comment";
+    for (start, end) in [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>")] {
+        if let Some(rest) = text.strip_prefix(start) {
+            return rest.find(end).map(|at| start.len() + at + end.len()).ok_or(CUT);
+        }
+    }
+    let mut quote = None;
+    for (at, byte) in text.bytes().enumerate().skip(1) {
+        match (quote, byte) {
+            (None, b'>') => return Ok(at + 1),
+            (None, b'[') if text.starts_with("<!") => {
+                return Err("a DOCTYPE that defines entities is refused, since they can expand");
+            }
+            // Parsers differ on where such a tag ends, and so on how deep the file is.
+            (_, b'<') => return Err("a tag has a < inside it"),
+            (None, b'"' | b'\'') => quote = Some(byte),
+            (Some(open), _) if open == byte => quote = None,
+            _ => {}
+        }
+    }
+    Err(CUT)
+}
