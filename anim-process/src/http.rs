@@ -121,6 +121,7 @@ impl Http {
             "/metrics" => self.metrics().await,
             "/consolefunccall" => self.console(&query, request.headers()).await,
             "/studio/face" => Ok(studio::face()),
+            "/studio/figure" => self.figure().await,
             "/studio/preview" => self.preview(&query).await,
             "/studio/socket" => socket::accept(request.headers())
                 .inspect(|_| *lock(upgrade) = Some(hyper::upgrade::on(&mut request))),

@@ -3,6 +3,8 @@
 //! A [`Programme`] says what to play. A [`Render`] runs it through the same streamer as live
 //! playback, and yields each [`Moment`]. An [`Output`] writes those to a file or a folder.
 
+mod figure;
+mod outfit;
 mod output;
 mod pictures;
 mod preview;
@@ -13,14 +15,16 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bunraku_core::source::{Action, ClipRef, Play};
+use bunraku_core::source::{Action, ClipRef, Play, Wind};
 use bunraku_core::{
     Catalog, Ending, Frame, Input, InputError, Name, News, Outcome, Request, RequestError,
     RequestId, Rig, Samples, SelectError, Settings, Skipped, SoundCue, SoundOrder, Streamer,
 };
 use bunraku_face::{Colour, Face};
+pub use bunraku_figure::{Shot, View};
 use bunraku_formats::{Cue, Library, Problem};
 
+pub(crate) use self::outfit::outfit;
 pub use self::output::{Format, Output};
 pub(crate) use self::pictures::GifFile;
 pub(crate) use self::preview::Preview;
@@ -90,8 +94,11 @@ pub enum Error {
     #[error("{0}")]
     Failed(String),
     /// Pictures were asked for, and the rig has nothing to show them on.
-    #[error("the rig {0:?} has no screen, so there are no pictures to write")]
+    #[error("the rig {0:?} has no screen and no bones, so there are no pictures to write")]
     NoScreen(String),
+    /// Pictures of the figure were asked for, and the rig does not say how it is built.
+    #[error("the rig {0:?} has no bones, so there is no figure to draw")]
+    NoBones(String),
     /// The output cannot be written.
     #[error("cannot write {path:?}: {cause}")]
     Write {
@@ -123,13 +130,15 @@ pub struct Render {
     streamer: Streamer,
     noise: bool,
     ending: Option<Ending>,
+    /// How the streamer began and all that it was told, from which it can be played again.
+    script: (Settings, Vec<Input>),
 }
 
 impl Render {
     /// Checks the programme, and stands before its first frame.
     pub fn new(programme: Programme, options: Options) -> Result<Self, Error> {
         let Options { rig, seed, blend, colour, noise } = options;
-        let Programme { library, steps, .. } = programme;
+        let Programme { library, steps, company, .. } = programme;
         let catalog = library.catalog();
         let (first, alone) = (steps.first().map(|step| step.clip.clone()), steps.len() == 1);
         let mut request = Request::new(RequestId(1), "render", Action::Play(Play::new(steps)));
@@ -145,16 +154,40 @@ impl Render {
             error => error.into(),
         })?;
 
-        let start = |face| -> Result<Streamer, Error> {
-            let settings = Settings { face, ..Settings::offline(rig.clone(), seed) };
-            let mut streamer = Streamer::new(settings, Arc::clone(catalog));
-            streamer.handle(Input::Colour(colour))?;
-            streamer.handle(request.clone().into())?;
-            Ok(streamer)
-        };
-        let face = first_face(start(Face::resting())?, first, catalog);
-        let streamer = start(face.unwrap_or_else(Face::resting))?;
-        Ok(Self { library: Arc::new(library), streamer, noise, ending: None })
+        let settings = Settings { face: Face::resting(), ..Settings::offline(rig, seed) };
+        let company = company.into_iter().zip(2..).map(|(step, id)| {
+            Request::new(RequestId(id), "render", Action::Play(Play::new(vec![step]))).into()
+        });
+        let inputs = [Input::Colour(colour), request.into()].into_iter().chain(company);
+        let script = (settings, inputs.collect());
+        let Self { library, streamer, mut script, .. } =
+            Self::start(Arc::new(library), script, noise)?;
+        script.0.face = first_face(streamer, first, library.catalog()).unwrap_or(script.0.face);
+        Self::start(library, script, noise)
+    }
+
+    fn start(
+        library: Arc<Library>,
+        script: (Settings, Vec<Input>),
+        noise: bool,
+    ) -> Result<Self, Error> {
+        let mut streamer = Streamer::new(script.0.clone(), Arc::clone(library.catalog()));
+        script.1.iter().try_for_each(|input| streamer.handle(input.clone()))?;
+        Ok(Self { library, streamer, noise, ending: None, script })
+    }
+
+    /// The same play, before its first frame.
+    fn again(&self) -> Result<Self, Error> {
+        Self::start(Arc::clone(&self.library), self.script.clone(), self.noise)
+    }
+
+    /// Lays a wind over the play.
+    pub fn blow(&mut self, wind: Wind) -> Result<(), Error> {
+        wind.check()?;
+        // Its id is out of the way of the plays'.
+        let request = Request::new(RequestId(u64::MAX), "render", Action::Wind(wind));
+        self.script.1.push(request.clone().into());
+        Ok(self.streamer.handle(request.into())?)
     }
 
     /// The tracks that did not play, once the last frame has been taken.
@@ -197,7 +230,7 @@ impl Iterator for Render {
         }
         let frame = self.streamer.step().clone();
         let ended = self.streamer.reports().find_map(|report| match report.news {
-            News::Ended(ending) => Some((report.at, ending)),
+            News::Ended(ending) if report.request == RequestId(1) => Some((report.at, ending)),
             _ => None,
         });
         if let Some((at, ending)) = ended {

@@ -13,4 +13,4 @@ pub(crate) use self::replies::{explanation, frame, robot_state, status, update};
 pub(crate) use self::requests::{
     control, eye_style, instant, layer, marker, mood, names, options, play, speech,
 };
-pub(crate) use self::units::HasUnits;
+pub(crate) use self::units::{HasUnits, symbol as unit_symbol};

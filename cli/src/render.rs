@@ -1,6 +1,7 @@
 //! `bunraku render`.
 
 mod audience;
+mod picture;
 
 use std::io;
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ use anyhow::bail;
 use bunraku_anim::Address;
 use bunraku_anim::render::{Choice, Format, Options, Output, Programme, Render};
 use bunraku_core::Samples;
+use bunraku_core::source::Wind;
 use bunraku_engine::Client;
 use bunraku_face::Colour;
 use bunraku_robot::TraceLine;
@@ -30,6 +32,7 @@ Examples:
   bunraku render greet --out greet.gif
   bunraku render wake happy --out both.wav
   bunraku render my_clip.toml --out frames/ --no-noise
+  bunraku render walk.bvh --out walk.gif --view side --follow
   bunraku render eyes.json --clip eye_test --print-face
   bunraku render eyes.json --clip eye_test --anim 127.0.0.1:7733 --realtime")]
 pub struct Args {
@@ -56,15 +59,19 @@ pub struct Args {
     realtime: bool,
     #[command(flatten)]
     assets: Assets,
-    #[arg(long, value_name = "NAME|FILE", default_value = DEFAULT_RIG)]
-    #[arg(help = assets::rig_help("The robot"))]
-    rig: PathBuf,
+    #[arg(long, value_name = "NAME|FILE")]
+    #[arg(help = assets::rig_help("The robot, if not a skeleton file's own or else vector"))]
+    rig: Option<PathBuf>,
     /// Decides every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// How long one clip takes to blend into the next; 0 is a cut
     #[arg(long, value_name = "SECONDS", default_value = "0.15", value_parser = parse::seconds)]
     blend: Duration,
+    /// Lay a wind of this strength, 0 to 1, over the clips [default without a value: 1]
+    #[arg(long, value_name = "STRENGTH", value_parser = parse::share)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    wind: Option<f32>,
     /// Draw the eyes without their shimmer
     #[arg(long)]
     no_noise: bool,
@@ -75,6 +82,8 @@ pub struct Args {
     #[arg(long, value_name = "S", default_value_t = Colour::default().saturation)]
     #[arg(value_parser = parse::share)]
     saturation: f32,
+    #[command(flatten)]
+    picture: picture::Args,
 }
 
 fn output() -> impl TypedValueParser<Value = (PathBuf, Format)> {
@@ -108,19 +117,29 @@ async fn audience(args: &Args) -> anyhow::Result<Audience> {
 }
 
 fn render(args: Args, runtime: &tokio::runtime::Handle, stop: &AtomicBool) -> anyhow::Result<()> {
-    let rig = assets::rig(&args.rig)?;
-    let programme = Programme::load(&args.assets.roots()?, &args.items, Choice::new(&args.clip))?;
+    let rig_name = args.rig.as_deref().or_else(|| picture::own_rig(&args.items));
+    let rig_name = rig_name.unwrap_or(DEFAULT_RIG.as_ref());
+    let rig = assets::rig(rig_name)?;
+    let roots = match args.items.iter().any(|item| item == rig_name) {
+        true => args.assets.roots()?,
+        false => args.assets.roots_for(rig_name)?,
+    };
+    let programme = Programme::load(&roots, &args.items, Choice::new(&args.clip))?;
     programme.problems().iter().for_each(|problem| tracing::warn!("{problem}"));
     if !programme.problems().is_empty() && args.assets.roots()?.len() == 1 {
         tracing::info!("sounds and sprites beside a clip's file are found with --assets FOLDER");
     }
 
+    let shot = args.picture.shot(&rig);
     let colour = Colour { hue: args.hue, saturation: args.saturation };
     let options =
         Options { rig, seed: args.seed, blend: args.blend.into(), colour, noise: !args.no_noise };
     let mut render = Render::new(programme, options)?;
+    if let Some(strength) = args.wind {
+        render.blow(Wind { strength, seed: args.seed as u32, ..Wind::default() })?;
+    }
     let output = args.out.as_ref().map(|(path, format)| {
-        render.output(path, *format, |rig, moment, out| {
+        render.output(path, *format, shot, |rig, moment, out| {
             let line = Line { line: TraceLine::new(rig, &moment.frame), sounds: &moment.sounds };
             serde_json::to_writer(out, &line).map_err(io::Error::from)
         })

@@ -1,7 +1,6 @@
 //! The studio's files, and what its page needs besides the API.
 
-use bunraku_core::source::{ClipRef, Step};
-use bunraku_core::{NameKind, Samples};
+use bunraku_core::{Name, Samples};
 use bunraku_face::{Colour, Face, Style};
 use bunraku_proto::v1::animation_server::Animation;
 use bunraku_proto::v1::{EyeStyle, StatusRequest};
@@ -10,7 +9,7 @@ use tonic::{Request, Status};
 
 use super::answer::{self, Answer, HTML, JSON, Query};
 use super::{Http, aside};
-use crate::render::{self, Options, Preview, Programme, Render};
+use crate::render::{self, Options, Preview};
 
 /// Previews under way at once. Further ones wait, each holding its connection.
 pub(super) const MAX_PREVIEWS: usize = 1;
@@ -46,9 +45,20 @@ pub(super) fn face() -> Answer {
 }
 
 impl Http {
+    /// What the present rig looks like. It can be large, so it is not part of the status.
+    pub(super) async fn figure(&self) -> Result<Answer, Status> {
+        let turn = self.previews.clone().acquire_owned().await;
+        let (rig, library) = (self.service.rig(), self.service.library());
+        aside(move || {
+            let _turn = turn;
+            Ok(answer::content(JSON, render::outfit(&rig, &library).to_string()))
+        })
+        .await
+    }
+
     /// One pass of a clip on the present rig, with the eyes as they are now set.
     pub(super) async fn preview(&self, query: &Query) -> Result<Answer, Status> {
-        let step = Step::of(ClipRef::Named(query.get("clip").into(), NameKind::Clip));
+        let clip = Name::from(query.get("clip"));
         let turn = self.previews.clone().acquire_owned().await;
         let status = self.service.get_status(Request::new(StatusRequest {})).await?.into_inner();
         let options = Options {
@@ -63,12 +73,11 @@ impl Http {
         let (library, stores) = (self.service.library(), self.service.stores());
         aside(move || {
             let _turn = turn;
-            let programme = Programme::new((*library).clone(), vec![step]);
-            let preview = Render::new(programme, options).and_then(|it| Preview::of(it, style));
-            let preview = preview.map_err(|error| match error {
-                render::Error::Unknown { .. } => Status::not_found(error.to_string()),
-                _ => Status::invalid_argument(error.to_string()),
-            })?;
+            let preview =
+                Preview::of_clip(&clip, &library, options, style).map_err(|error| match error {
+                    render::Error::Unknown { .. } => Status::not_found(error.to_string()),
+                    _ => Status::invalid_argument(error.to_string()),
+                })?;
             for (id, fault) in &preview.faults {
                 stores.pictures.note_fault(*id, fault.clone());
             }

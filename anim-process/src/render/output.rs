@@ -8,20 +8,20 @@ use std::sync::Arc;
 use bunraku_core::Rig;
 use bunraku_formats::Staged;
 
-use super::pictures::{Folder, Gif, Painter};
+use super::pictures::{Folder, Gif, Painter, Photographer};
 use super::wav::Wav;
-use super::{Error, Moment, Render};
+use super::{Error, Moment, Render, Shot, figure};
 
 /// The kinds of output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     /// A line of text for each frame.
     Trace,
-    /// The screen, looping.
+    /// The screen or the figure, looping.
     Gif,
     /// The sound: 16-bit mono at 48 kHz, until the last one has rung out.
     Wav,
-    /// The screen, as a folder of `000000.png`, `000001.png` and so on.
+    /// The same, as a folder of `000000.png`, `000001.png` and so on.
     Pictures,
 }
 
@@ -57,11 +57,12 @@ pub struct Output {
 impl Render {
     /// Begins an output for this render's moments. `trace_line` writes one line of a
     /// [`Format::Trace`], without its end: that layout belongs to the robot driver, whose log
-    /// shares it.
+    /// shares it. With a `shot`, pictures are of the figure, and otherwise of the screen.
     pub fn output(
         &self,
         path: &Path,
         format: Format,
+        shot: Option<Shot>,
         trace_line: impl Fn(&Rig, &Moment, &mut dyn Write) -> io::Result<()> + 'static,
     ) -> Result<Output, Error> {
         let (rig, library) = (self.streamer.rig(), Arc::clone(&self.library));
@@ -76,6 +77,10 @@ impl Render {
                 let (staged, out) = file()?;
                 (Box::new(Trace { rig: rig.clone(), line: trace_line, out }), staged)
             }
+            Format::Gif if let Some(shot) = shot => {
+                let (painter, (staged, out)) = (self.figure_painter(shot)?, file()?);
+                (Box::new(figure::Gif::new(painter, out).map_err(failed)?), staged)
+            }
             Format::Gif => {
                 let (painter, (staged, out)) = (painter()?, file()?);
                 (Box::new(Gif::new(painter, out).map_err(failed)?), staged)
@@ -85,8 +90,15 @@ impl Render {
                 (Box::new(Wav::new(library, out).map_err(failed)?), staged)
             }
             Format::Pictures => {
-                let (painter, staged) = (painter()?, Staged::folder(path).map_err(failed)?);
-                (Box::new(Folder::new(painter, staged.path().into(), path.into())), staged)
+                let photographer: Photographer = if let Some(shot) = shot {
+                    let mut painter = self.figure_painter(shot)?;
+                    Box::new(move |frame| figure::png(&mut painter, frame))
+                } else {
+                    let mut painter = painter()?;
+                    Box::new(move |frame| Ok(painter.draw(frame).to_png()))
+                };
+                let staged = Staged::folder(path).map_err(failed)?;
+                (Box::new(Folder::new(photographer, staged.path().into(), path.into())), staged)
             }
         };
         Ok(Output { writer, staged, path: path.into() })

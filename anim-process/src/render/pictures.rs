@@ -59,14 +59,31 @@ impl GifFile {
     const SAMPLING: i32 = 4;
 
     pub fn new(width: u16, height: u16, out: BufWriter<File>) -> io::Result<Self> {
-        let mut out = gif::Encoder::new(out, width, height, &[]).map_err(io::Error::other)?;
+        Self::with_palette((width, height), &[], out)
+    }
+
+    /// One whose frames may share a palette, of three bytes a colour.
+    pub fn with_palette(
+        size: (u16, u16),
+        palette: &[u8],
+        out: BufWriter<File>,
+    ) -> io::Result<Self> {
+        let mut out = gif::Encoder::new(out, size.0, size.1, palette).map_err(io::Error::other)?;
         out.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
-        Ok(Self { size: (width, height), out })
+        Ok(Self { size, out })
     }
 
     /// Adds the frame that begins at `start`, with three bytes a pixel.
     pub fn add(&mut self, rgb: &[u8], start: Samples) -> io::Result<()> {
-        let mut picture = gif::Frame::from_rgb_speed(self.size.0, self.size.1, rgb, Self::SAMPLING);
+        self.put(gif::Frame::from_rgb_speed(self.size.0, self.size.1, rgb, Self::SAMPLING), start)
+    }
+
+    /// The same, with each pixel's place in the palette.
+    pub fn add_indexed(&mut self, pixels: Vec<u8>, start: Samples) -> io::Result<()> {
+        self.put(gif::Frame::from_indexed_pixels(self.size.0, self.size.1, pixels, None), start)
+    }
+
+    fn put(&mut self, mut picture: gif::Frame<'_>, start: Samples) -> io::Result<()> {
         // Delays are whole centiseconds. Rounding each moment, not each delay, keeps true time.
         let centiseconds = |time: Samples| (time.millis() + 5) / 10;
         picture.delay = (centiseconds(start + Samples::FRAME) - centiseconds(start)) as u16;
@@ -100,16 +117,19 @@ impl Writer for Gif {
     }
 }
 
+/// Makes a frame's PNG file.
+pub(super) type Photographer = Box<dyn FnMut(&Frame) -> io::Result<Vec<u8>>>;
+
 pub(super) struct Folder {
-    painter: Painter,
+    photographer: Photographer,
     temporary: PathBuf,
     target: PathBuf,
     count: u64,
 }
 
 impl Folder {
-    pub fn new(painter: Painter, temporary: PathBuf, target: PathBuf) -> Self {
-        Self { painter, temporary, target, count: 0 }
+    pub fn new(photographer: Photographer, temporary: PathBuf, target: PathBuf) -> Self {
+        Self { photographer, temporary, target, count: 0 }
     }
 }
 
@@ -119,7 +139,7 @@ fn file_name(number: u64) -> String {
 
 impl Writer for Folder {
     fn write(&mut self, moment: &Moment) -> io::Result<()> {
-        let png = self.painter.draw(&moment.frame).to_png();
+        let png = (self.photographer)(&moment.frame)?;
         fs::write(self.temporary.join(file_name(self.count)), png)?;
         self.count += 1;
         Ok(())

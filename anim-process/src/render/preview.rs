@@ -1,12 +1,15 @@
 //! A whole render in memory, for the studio to scrub through. Units are SI.
 
 use std::io::{self, Cursor};
+use std::path::Path;
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bunraku_core::clip::BoxContent;
-use bunraku_core::{Clip, Name, Rig, Samples};
+use bunraku_core::skeleton::Articulation;
+use bunraku_core::source::{ClipRef, Step};
+use bunraku_core::{Clip, Name, NameKind, Rig, Samples};
 use bunraku_face::{Image, PictureId, Style};
 use bunraku_formats::{Library, Problem};
 use serde::Serialize;
@@ -14,13 +17,17 @@ use serde::Serialize;
 use super::output::Writer;
 use super::pictures::Painter;
 use super::wav::Wav;
-use super::{Error, Moment, Render};
+use super::{Error, Moment, Options, Programme, Render, outfit};
 use crate::stores::warnings_of;
 
 /// A preview stops after two minutes, or when its pictures are this large, or this much work.
 const MAX_LENGTH: Samples = Samples::from_millis(120_000);
 const MAX_PICTURE_BYTES: usize = 32 << 20;
 const MAX_PIXELS: usize = 128 << 20;
+/// Or at this many positions of joints, which a rig of 300 reaches just before the two minutes.
+const MAX_POSITIONS: usize = 1 << 20;
+/// A ball's parts are rounded to one in this many, which halves their text.
+const BALL_STEPS: f32 = 1e4;
 /// How long sounds may ring on after the last frame.
 const MAX_RING: Samples = Samples::from_millis(5_000);
 /// Of one track; more could not be told apart.
@@ -45,6 +52,8 @@ pub(crate) struct Preview {
     region: Option<(f64, f64)>,
     /// Those of the clip's file.
     warnings: Vec<String>,
+    /// That of the clip's own file, if it is shown on that and not on the rig that was given.
+    figure: serde_json::Value,
     /// The pictures that could not be shown.
     #[serde(skip)]
     pub faults: Vec<(PictureId, Problem)>,
@@ -53,8 +62,8 @@ pub(crate) struct Preview {
 /// One frame. Lists of joints are in the rig's order.
 #[derive(Serialize)]
 struct Still {
-    /// Where the clip asks each joint to be.
-    authored: Vec<f32>,
+    /// Where the clip asks each joint to be, unless that is just where they are.
+    authored: Option<Vec<f32>>,
     /// The same within the rig's limits.
     joints: Vec<f32>,
     treads: [f32; 2],
@@ -67,7 +76,33 @@ struct Still {
 }
 
 impl Preview {
-    pub fn of(render: Render, style: Style) -> Result<Self, Error> {
+    /// One pass of a clip. A skeleton's clip that moves nothing of the rig gets its file's own.
+    pub fn of_clip(
+        clip: &Name,
+        library: &Library,
+        options: Options,
+        style: Style,
+    ) -> Result<Self, Error> {
+        let on = |rig: &Rig| {
+            let step = Step::of(ClipRef::Named(clip.clone(), NameKind::Clip));
+            let options = Options { rig: rig.clone(), ..options.clone() };
+            Self::of(Render::new(Programme::new(library.clone(), vec![step]), options)?, style)
+        };
+        let moves = |still: &Still| {
+            let mut joints = still.joints.iter().zip(&options.rig.joints);
+            joints.any(|(at, joint)| (at - joint.rest).abs() > 1.0 / BALL_STEPS)
+        };
+        let preview = on(&options.rig);
+        if preview.as_ref().is_ok_and(|preview| preview.frames.iter().any(moves)) {
+            return preview;
+        }
+        match own_rig(clip, library) {
+            Some(rig) => Ok(Self { figure: outfit(&rig, library), ..on(&rig)? }),
+            None => preview,
+        }
+    }
+
+    fn of(render: Render, style: Style) -> Result<Self, Error> {
         let mut preview = Self::default();
         let mut sound = Cursor::new(Vec::new());
         preview.fill(render, style, &mut sound)?;
@@ -90,8 +125,12 @@ impl Preview {
         let mut wav = Wav::new(library.clone(), sound).map_err(failed)?;
         let mut painter = rig.screen.map(|it| Painter::new(it, render.noise, library.clone()));
         let (mut shown, mut bytes, mut pixels) = (None::<Image>, 0, 0);
+        let in_ball = ball_parts(&rig);
         while let Some(mut moment) = render.next().transpose()? {
-            if moment.frame.start >= MAX_LENGTH || bytes > MAX_PICTURE_BYTES || pixels > MAX_PIXELS
+            if moment.frame.start >= MAX_LENGTH
+                || self.frames.len() * rig.joints.len() > MAX_POSITIONS
+                || bytes > MAX_PICTURE_BYTES
+                || pixels > MAX_PIXELS
             {
                 self.cut = true;
                 break;
@@ -113,7 +152,8 @@ impl Preview {
                 }
             }
             wav.write(&moment).map_err(failed)?;
-            self.frames.push(Still::of(moment, &render, self.pictures.len().checked_sub(1)));
+            let picture = self.pictures.len().checked_sub(1);
+            self.frames.push(Still::of(moment, &render, &in_ball, picture));
         }
         self.skipped.extend(render.skipped().iter().map(|skipped| skipped.track.clone()));
         self.faults = painter.map(|painter| painter.faults).unwrap_or_default();
@@ -140,6 +180,23 @@ impl Preview {
     }
 }
 
+/// The rig of the skeleton file that a clip comes from.
+fn own_rig(clip: &Name, library: &Library) -> Option<Rig> {
+    library.catalog().clips.get(clip)?.tracks().motion.as_ref()?;
+    let record = library.clip_records().iter().rfind(|record| record.name == *clip)?;
+    let name = Path::new(&record.file).file_stem()?.to_str()?;
+    Some(Rig::of_model(name, &*library.model(name)?)).filter(|rig| rig.validate().is_ok())
+}
+
+/// Whether each joint is part of a ball.
+fn ball_parts(rig: &Rig) -> Vec<bool> {
+    let mut parts = vec![false; rig.joints.len()];
+    let articulations = rig.skeleton.bones.iter().map(|bone| bone.articulation);
+    let balls = articulations.filter(|it| matches!(it, Articulation::Ball { .. }));
+    balls.flat_map(Articulation::joints).for_each(|joint| parts[joint] = true);
+    parts
+}
+
 fn warnings_about(clip: &Name, library: &Library) -> Vec<String> {
     let record = library.clip_records().iter().rfind(|record| record.name == *clip);
     let own = warnings_of(library).filter(|it| record.is_some_and(|record| record.file == it.file));
@@ -147,16 +204,27 @@ fn warnings_about(clip: &Name, library: &Library) -> Vec<String> {
 }
 
 impl Still {
-    fn of(Moment { frame, sounds, .. }: Moment, render: &Render, picture: Option<usize>) -> Self {
+    fn of(
+        Moment { frame, sounds, .. }: Moment,
+        render: &Render,
+        in_ball: &[bool],
+        picture: Option<usize>,
+    ) -> Self {
         let streamer = &render.streamer;
-        let authored = streamer.rig().joints.iter().zip(&frame.joints).map(|(joint, target)| {
-            let why = streamer.why(&joint.name, frame.start).ok();
-            why.and_then(|why| Some(why.readings.first()?.wanted)).unwrap_or(target.position)
+        let joints = frame.joints.iter().zip(in_ball).map(|(target, in_ball)| match in_ball {
+            true => (target.position * BALL_STEPS).round() / BALL_STEPS,
+            false => target.position,
+        });
+        let joints: Vec<_> = joints.collect();
+        // A ball meets no limit, so there is no need to ask.
+        let authored = streamer.rig().joints.iter().enumerate().map(|(index, joint)| {
+            let why = (!in_ball[index]).then(|| streamer.why(&joint.name, frame.start).ok());
+            why.and_then(|why| Some(why?.readings.first()?.wanted)).unwrap_or(joints[index])
         });
         let lights = frame.lights.iter().map(|light| light.0);
         Self {
-            authored: authored.collect(),
-            joints: frame.joints.iter().map(|joint| joint.position).collect(),
+            authored: Some(authored.collect()).filter(|authored| *authored != joints),
+            joints,
             treads: [frame.drive.left, frame.drive.right],
             lights: lights.map(|[r, g, b]| u32::from_be_bytes([0, r, g, b])).collect(),
             picture,

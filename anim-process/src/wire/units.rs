@@ -6,7 +6,7 @@ use tonic::Status;
 
 use super::invalid;
 
-pub(super) fn symbol(unit: JointUnit) -> &'static str {
+pub(crate) fn symbol(unit: JointUnit) -> &'static str {
     match unit {
         JointUnit::Radians => "rad",
         JointUnit::Metres => "m",

@@ -1,0 +1,77 @@
+//! A rig's figure, as the studio's page takes it: `Figure` in `resources/studio/types.d.ts`.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use bunraku_core::Rig;
+use bunraku_core::skeleton::{Bone, Mat4, Vec3};
+use bunraku_figure::{Figure, Piece, Stick, Surface};
+use bunraku_formats::Library;
+use serde_json::{Value, json};
+
+/// Null for a rig with no bones.
+pub(crate) fn outfit(rig: &Rig, library: &Library) -> Value {
+    if rig.skeleton.bones.is_empty() {
+        return Value::Null;
+    }
+    let figure = Figure::of(rig, |name| library.model(name));
+    let joints = rig.joints.iter().map(|joint| {
+        let unit = crate::wire::unit_symbol(joint.unit);
+        json!({ "name": joint.name, "unit": unit, "min": joint.min, "max": joint.max })
+    });
+    json!({
+        "name": rig.name,
+        "joints": Value::from_iter(joints),
+        "basis": rig.skeleton.basis,
+        "bones": Value::from_iter(rig.skeleton.bones.iter().map(bone)),
+        "surfaces": Value::from_iter(figure.surfaces.iter().map(surface)),
+        "pieces": Value::from_iter(figure.pieces.iter().map(piece)),
+        "sticks": Value::from_iter(figure.sticks.iter().map(stick)),
+        "heading": figure.heading,
+        "hub": figure.hub,
+        "isCrowd": rig.skeleton.costumes.len() > 1,
+        "warnings": figure.warnings,
+    })
+}
+
+fn bone(Bone { name, parent, rest, articulation, .. }: &Bone) -> Value {
+    json!({ "name": name, "parent": parent, "rest": rest, "articulation": articulation })
+}
+
+fn surface(Surface { mesh, twins }: &Surface) -> Value {
+    let points = |all: &[Vec3]| packed(all.iter().flat_map(Vec3::to_array).map(f32::to_bits));
+    let pulls = mesh.skin.as_ref().map(|skin| {
+        let pulls = skin.influences.iter().flat_map(|four| {
+            [four.map(|it| f32::from(it.bone)), four.map(|it| it.weight)].into_iter().flatten()
+        });
+        packed(pulls.map(f32::to_bits))
+    });
+    let morphs = mesh.morphs.iter();
+    let morphs = morphs.map(|it| json!({ "rest": it.rest, "offsets": points(&it.offsets) }));
+    json!({
+        "positions": points(&mesh.positions),
+        "indices": packed(mesh.triangles.as_flattened().iter().copied()),
+        "twins": packed(twins.iter().copied()),
+        "pulls": pulls,
+        "morphs": Value::from_iter(morphs),
+    })
+}
+
+fn piece(Piece { surface, binds, weights, colour, is_line }: &Piece) -> Value {
+    let binds = binds.iter().map(|&(bone, bind)| json!([bone, Mat4::from(bind)]));
+    let (binds, colour) = (Value::from_iter(binds), number(*colour));
+    json!({ "surface": surface, "binds": binds, "weights": weights, "colour": colour, "isLine": is_line })
+}
+
+fn stick(&Stick { from, to, end, radius, colour, is_bare }: &Stick) -> Value {
+    let colour = number(colour);
+    json!({ "from": from, "to": to, "end": end, "radius": radius, "colour": colour, "isBare": is_bare })
+}
+
+fn number([red, green, blue]: [u8; 3]) -> u32 {
+    u32::from_be_bytes([0, red, green, blue])
+}
+
+/// Little-endian words in base 64, which a page makes a typed array of without parsing each.
+fn packed(words: impl Iterator<Item = u32>) -> String {
+    BASE64_STANDARD.encode(words.flat_map(u32::to_le_bytes).collect::<Vec<_>>())
+}

@@ -1,0 +1,103 @@
+//! Filling triangles, with several samples to a pixel so that edges are smooth.
+
+use bunraku_core::skeleton::Vec3;
+
+/// Samples along each side of a pixel.
+const FINE: usize = 3;
+
+#[derive(Clone, Copy, Default)]
+struct Sample {
+    /// The inverse of its depth; 0 where nothing is drawn.
+    nearness: f32,
+    colour: [u8; 3],
+    is_shaded: bool,
+}
+
+/// Corners are a column, a row and the inverse of a depth. Colours run from 0 to 255.
+pub(crate) struct Canvas {
+    width: usize,
+    height: usize,
+    samples: Vec<Sample>,
+}
+
+impl Canvas {
+    pub fn new(width: usize, height: usize) -> Self {
+        Self { width, height, samples: vec![Sample::default(); width * height * FINE * FINE] }
+    }
+
+    pub fn clear(&mut self) {
+        self.samples.fill(Sample::default());
+    }
+
+    /// Draws a triangle wherever it is the nearest thing.
+    pub fn fill(&mut self, corners: [Vec3; 3], colours: [Vec3; 3]) {
+        let nearnesses = Vec3::from(corners.map(|corner| corner.z));
+        self.scan(corners, |sample, shares| {
+            let nearness = shares.dot(nearnesses);
+            if nearness > sample.nearness {
+                let colour = colours[0] * shares.x + colours[1] * shares.y + colours[2] * shares.z;
+                (sample.nearness, sample.colour) = (nearness, colour.to_array().map(|it| it as u8));
+            }
+        });
+    }
+
+    /// Puts a triangle of the background in shadow.
+    pub fn shade(&mut self, corners: [Vec3; 3]) {
+        self.scan(corners, |sample, _| sample.is_shaded = true);
+    }
+
+    /// Dims what is drawn, and puts it behind whatever comes next.
+    pub fn recede(&mut self) {
+        for sample in self.samples.iter_mut().filter(|sample| sample.nearness > 0.0) {
+            sample.nearness = f32::MIN_POSITIVE;
+            sample.colour = sample.colour.map(|level| level / 3 + 36);
+        }
+    }
+
+    /// Three bytes a pixel. `behind` gives a pixel's background in the light, and in shadow.
+    pub fn resolve(&self, behind: impl Fn(f32, f32) -> [Vec3; 2]) -> Vec<u8> {
+        let mut picture = Vec::with_capacity(self.width * self.height * 3);
+        for (row, lines) in self.samples.chunks(self.width * FINE * FINE).enumerate() {
+            for column in 0..self.width {
+                let (behind, mut sum) = (behind(column as f32 + 0.5, row as f32 + 0.5), Vec3::ZERO);
+                for line in 0..FINE {
+                    for sample in &lines[(line * self.width + column) * FINE..][..FINE] {
+                        sum += if sample.nearness > 0.0 {
+                            Vec3::from(sample.colour.map(f32::from))
+                        } else {
+                            behind[usize::from(sample.is_shaded)]
+                        };
+                    }
+                }
+                picture.extend((sum / (FINE * FINE) as f32 + 0.5).to_array().map(|it| it as u8));
+            }
+        }
+        picture
+    }
+
+    /// Visits the samples in a triangle, each with the corners' shares of it.
+    fn scan(&mut self, corners: [Vec3; 3], mut visit: impl FnMut(&mut Sample, Vec3)) {
+        let [a, b, c] = corners.map(|corner| corner * FINE as f32 - 0.5);
+        let area = (b - a).cross(c - a).z;
+        if !area.is_normal() {
+            return;
+        }
+        let (low, high, width) = (a.min(b).min(c), a.max(b).max(c), self.width * FINE);
+        let span = |low: f32, high: f32, most: usize| {
+            low.ceil() as usize..((high + 1.0) as usize).min(most)
+        };
+        let across = Vec3::new(b.y - c.y, c.y - a.y, a.y - b.y) / area;
+        let down = Vec3::new(c.x - b.x, a.x - c.x, b.x - a.x) / area;
+        let columns = span(low.x, high.x, width);
+        for row in span(low.y, high.y, self.height * FINE) {
+            let start = Vec3::X + down * (row as f32 - a.y);
+            for column in columns.clone() {
+                let shares = start + across * (column as f32 - a.x);
+                // The allowance closes cracks that rounding would leave between neighbours.
+                if shares.x >= -1e-4 && shares.y >= -1e-4 && shares.z >= -1e-4 {
+                    visit(&mut self.samples[row * width + column], shares);
+                }
+            }
+        }
+    }
+}

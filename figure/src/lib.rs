@@ -1,0 +1,24 @@
+//! What a rig with bones looks like, and pictures of it.
+//!
+//! A [`Figure`] gathers a rig's shapes, meshes and sticks. The studio is sent one, and a [`Painter`]
+//! draws one in software. Nothing here reads a file or a clock. Lengths are metres, and Z is up.
+
+mod camera;
+mod canvas;
+mod figure;
+mod ground;
+mod painter;
+mod palette;
+mod solids;
+mod sticks;
+mod surface;
+#[cfg(test)]
+mod test;
+
+pub use self::camera::View;
+use self::figure::Bounds;
+pub use self::figure::{Figure, Piece};
+pub use self::painter::{Painter, Shot};
+pub use self::palette::Palette;
+pub use self::sticks::Stick;
+pub use self::surface::Surface;

@@ -1,0 +1,129 @@
+//! The skeleton itself, as sticks between joints, and which way it faces.
+
+use bunraku_core::Rig;
+use bunraku_core::skeleton::{Affine3A, Articulation, Bone, Vec3};
+
+use crate::Bounds;
+
+/// A stick's radius, as a share of its skeleton's size.
+const STOUTNESS: f32 = 0.011;
+/// The size that a skeleton of one point is taken to have.
+const LONE_SIZE: f32 = 1.0;
+/// For the middle, the left and the right.
+const COLOURS: [[u8; 3]; 3] = [[226, 230, 236], [92, 214, 180], [244, 168, 88]];
+
+/// A rod from one bone's origin to a point on another, with a ball at each end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stick {
+    /// The bone at its start.
+    pub from: usize,
+    /// The bone at its end.
+    pub to: usize,
+    /// Where on that bone it ends.
+    pub end: Vec3,
+    /// In the world, whatever the bones' scale.
+    pub radius: f32,
+    /// By its side of the body.
+    pub colour: [u8; 3],
+    /// Whether no shape or mesh stands for it, so that it is always drawn.
+    pub is_bare: bool,
+}
+
+impl Stick {
+    /// How much wider its balls are.
+    pub const BALL: f32 = 1.4;
+
+    pub(crate) fn ends(&self, places: &[Affine3A]) -> [Vec3; 2] {
+        [places[self.from].translation.into(), places[self.to].transform_point3(self.end)]
+    }
+}
+
+/// `dressed` says of each bone whether a mesh stands for it.
+pub(crate) fn of(rig: &Rig, places: &[Affine3A], dressed: &[bool]) -> Vec<Stick> {
+    let bones = &rig.skeleton.bones;
+    let is_joint = |bone: &Bone| {
+        bone.is_joint
+            || matches!(bone.articulation, Articulation::Hinge(..) | Articulation::Slide(..))
+    };
+    // For each bone, the nearest joint above it, and the topmost.
+    let (mut above, mut tops) = (Vec::<Option<usize>>::new(), Vec::<usize>::new());
+    let (mut extents, mut children) = (vec![Bounds::EMPTY; bones.len()], vec![0; bones.len()]);
+    for (index, bone) in bones.iter().enumerate() {
+        above.push(bone.parent.and_then(|at| is_joint(&bones[at]).then_some(at).or(above[at])));
+        tops.push(above[index].map_or(index, |joint| tops[joint]));
+        if is_joint(bone) {
+            extents[tops[index]].add(places[index].translation.into());
+            above[index].iter().for_each(|&joint| children[joint] += 1);
+        }
+    }
+    let mut sticks = Vec::new();
+    for (index, bone) in bones.iter().enumerate().filter(|(_, bone)| is_joint(bone)) {
+        let size = Some(extents[tops[index]].size().length()).filter(|size| *size > 1e-4);
+        let stout = STOUTNESS * size.unwrap_or(LONE_SIZE);
+        let mut add = |from: usize, end| {
+            let is_bare = !dressed[from] && bones[from].shapes.is_empty();
+            let colour = COLOURS[side(&bone.name)];
+            let stick = Stick { from, to: index, end, radius: stout, colour, is_bare };
+            // Fingers are thinner than legs.
+            let [start, end] = stick.ends(places);
+            let radius = (start.distance(end) * 0.2).clamp(0.4 * stout, stout);
+            sticks.push(Stick { radius, ..stick });
+        };
+        // Many captures have a marker on the floor, which the hips walk away from.
+        let is_free = matches!(bone.articulation, Articulation::Ball { translation: Some(_), .. });
+        let is_marker = |top: usize| is_free && above[top].is_none() && children[top] == 1;
+        match above[index] {
+            Some(joint) if !is_marker(joint) || children[index] < 2 => add(joint, Vec3::ZERO),
+            None if children[index] == 0 => add(index, Vec3::ZERO),
+            _ => {}
+        }
+        bone.tip.into_iter().for_each(|tip| add(index, tip));
+    }
+    sticks
+}
+
+/// The axis that it faces along, as an angle from X towards Y.
+pub(crate) fn heading(rig: &Rig, places: &[Affine3A]) -> f32 {
+    use std::f32::consts::FRAC_PI_2;
+    let bones = &rig.skeleton.bones;
+    let middle = |wanted| {
+        let own = bones.iter().zip(places).filter(|(bone, _)| side(&bone.name) == wanted);
+        let points: Vec<_> = own.map(|(_, place)| Vec3::from(place.translation)).collect();
+        points.iter().sum::<Vec3>() / points.len() as f32
+    };
+    let forward = (middle(1) - middle(2)).cross(Vec3::Z).try_normalize();
+    match forward.filter(|_| rig.skeleton.costumes.len() < 2) {
+        Some(way) => (way.y.atan2(way.x) / FRAC_PI_2).round() * FRAC_PI_2,
+        // Robots face X by custom, and artists' models face -Y.
+        None if bones.iter().any(|it| matches!(it.articulation, Articulation::Hinge(..))) => 0.0,
+        None => -FRAC_PI_2,
+    }
+}
+
+/// 1 for a name like `LeftArm`, `lShin`, `LElbow` or `hand_L`, 2 for its mirror, and otherwise 0.
+fn side(name: &str) -> usize {
+    let has = |word: &str| {
+        let letter = &word[..1];
+        name.to_ascii_lowercase().contains(word)
+            || name.split(|it: char| !it.is_alphanumeric()).any(|part| {
+                let Some((first, rest)) = part.split_at_checked(1) else { return false };
+                let is_word =
+                    rest.starts_with(char::is_uppercase) && rest.contains(char::is_lowercase);
+                first.eq_ignore_ascii_case(letter) && (rest.is_empty() || is_word)
+            })
+    };
+    ["left", "right"].into_iter().position(has).map_or(0, |side| side + 1)
+}
+
+/// The bone that a camera follows: the first free one, or the hips if those hang from a marker.
+pub(crate) fn hub(rig: &Rig) -> Option<usize> {
+    let bones = &rig.skeleton.bones;
+    let is_free = |&bone: &usize| {
+        matches!(bones[bone].articulation, Articulation::Ball { translation: Some(_), .. })
+    };
+    let only_child = |&bone: &usize| {
+        let mut children = (bone..bones.len()).filter(|&child| bones[child].parent == Some(bone));
+        children.next().filter(|_| children.next().is_none())
+    };
+    std::iter::successors((0..bones.len()).find(is_free), only_child).filter(is_free).last()
+}
