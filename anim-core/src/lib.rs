@@ -4,6 +4,7 @@
 //! from `libm`, so the same state and inputs give the same frames on every machine. Start at
 //! [`Streamer`].
 
+pub mod actor;
 pub mod catalog;
 mod channel;
 pub mod clip;
@@ -19,6 +20,7 @@ mod pose;
 mod random;
 mod report;
 mod request;
+pub mod retarget;
 mod rig;
 mod robot_state;
 mod select;
@@ -26,6 +28,7 @@ pub mod skeleton;
 mod sound;
 pub mod source;
 mod streamer;
+pub mod sway;
 mod time;
 pub mod wiring;
 

@@ -111,7 +111,8 @@ impl Channel {
     pub(crate) fn leading(rig: &Rig, track: &str) -> Option<Self> {
         let track = if track == "body" && rig.turns_by_joint() { "turn" } else { track };
         let first = || rig.routes(track).next().map(|route| Self::joint(route.joint));
-        Self::named(rig, track).or_else(first).or_else(|| rig.bone_channels(track).iter().next())
+        let part = || (rig.bone_channels(track) | rig.limb_channels(track)).iter().next();
+        Self::named(rig, track).or_else(first).or_else(part)
     }
 }
 
@@ -121,7 +122,7 @@ impl Channels {
         let fixed = Channel::named(rig, track).filter(|channel| channel.joint_index().is_none());
         let routes = rig.routes(if fixed == Some(Channel::BODY) { "turn" } else { track });
         let own: Self = routes.map(|route| Channel::joint(route.joint)).chain(fixed).collect();
-        own | rig.bone_channels(track)
+        own | rig.bone_channels(track) | rig.limb_channels(track)
     }
 
     pub(crate) fn all_named<'a>(

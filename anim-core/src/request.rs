@@ -181,6 +181,7 @@ pub(crate) fn check_tracks(rig: &Rig, names: &[Name]) -> Result<(), RequestError
 
 pub(crate) fn unknown_track(rig: &Rig, name: &str) -> RequestError {
     let joints = rig.joints.iter().map(|joint| joint.name.as_str());
+    let joints = joints.chain(rig.retarget.iter().map(|limb| &*limb.name));
     let all = joints.chain(Rig::RESERVED_NAMES).collect::<Vec<_>>().join(", ");
     RequestError::Invalid(format!("the rig {:?} has no track {name:?}; it has {all}", rig.name))
 }

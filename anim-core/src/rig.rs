@@ -26,6 +26,10 @@ pub struct Rig {
     pub map: Vec<crate::Mapping>,
     /// The bones that its joints move, if it says how it is built.
     pub skeleton: Skeleton,
+    /// How its hinges follow a clip that was made for another skeleton.
+    pub retarget: Vec<crate::retarget::Limb>,
+    /// What the wind moves. With none, it moves the head, or else the spine.
+    pub sway: Vec<crate::sway::Sway>,
 }
 
 /// How long each output takes to show what it is given. Each is fed that much early, so that all
@@ -173,8 +177,14 @@ impl Rig {
         if let Some((mapping, cause)) = self.map.iter().find_map(|it| Some((it, it.fault(self)?))) {
             return fail(&format!("the map of {:?}", mapping.channel), cause.into());
         }
-        if let Some((place, cause)) = self.skeleton_fault() {
+        if let Some((place, cause)) = self.skeleton_fault().or_else(|| self.retarget_fault()) {
             return fail(&place, cause);
+        }
+        if self.sway.len() > Self::MAX_JOINTS {
+            return fail("sway", format!("there are more than {} entries", Self::MAX_JOINTS));
+        }
+        if let Some((sway, cause)) = self.sway.iter().find_map(|it| Some((it, it.fault(self)?))) {
+            return fail(&format!("the sway of {:?}", sway.joint), cause.into());
         }
         let Latency { motors, screen, lights, speaker } = self.latency;
         if [motors, screen, lights, speaker]

@@ -10,13 +10,16 @@ mod doctor;
 mod key;
 mod new;
 mod parse;
+mod pose;
 mod print;
 mod progress;
 mod record;
 mod render;
+mod retarget;
 mod scan;
 mod serve;
 mod shutdown;
+mod sway;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -67,8 +70,14 @@ enum Command {
     Check(check::Args),
     /// Convert clips between our format and Vector's
     Convert(convert::Args),
+    /// Give a static mesh the blend shapes that sway it in the wind, and write it as glTF
+    Sway(sway::Args),
+    /// Draft a robot's map for skeleton clips, or report the error that it leaves
+    Retarget(retarget::Args),
     /// Play clips on this machine: into a trace, a GIF, a WAV file or pictures, or to a robot's face
     Render(render::Args),
+    /// Say where a skeleton file's joints are at a time
+    Pose(pose::Args),
     /// Save the last minute, or record on, as an MCAP file
     Record(record::RecordArgs),
     /// Run a recording again, and check that every frame is the same
@@ -116,7 +125,10 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
             Command::New(args) => new::run(&args),
             Command::Check(args) => check::run(&args),
             Command::Convert(args) => convert::run(&args),
+            Command::Sway(args) => sway::run(&args),
+            Command::Retarget(args) => retarget::run(&args),
             Command::Render(args) => render::run(args).await,
+            Command::Pose(args) => pose::run(&args),
             Command::Record(args) => record::record(args).await,
             Command::Replay(args) => record::replay(&args),
         }

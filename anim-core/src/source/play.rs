@@ -4,9 +4,11 @@ mod body;
 mod bones;
 mod fit;
 mod joint;
+mod limbs;
 mod pass;
 mod program;
 mod screen;
+mod script;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +16,7 @@ pub use self::fit::{Demand, Misfit, misfits};
 use self::pass::Pass;
 pub(crate) use self::program::check_speed;
 pub use self::program::{ClipRef, Loops, Play, Step};
+pub(crate) use self::script::Figure;
 use super::{Control, Ledger, Perform, Stage};
 use crate::pose::{Offer, Slice};
 use crate::{Clip, Name, News, Occasion, Rig, Samples, SoundOrder};
@@ -122,6 +125,9 @@ impl Player {
                     .for_each(|track| ledger.note_missing_joint(&track.joint));
                 let mut pass = Pass::new(clip, self.play.additive, before, stage);
                 pass.missing().for_each(|name| ledger.note_missing_joint(name));
+                if pass.lacks_actor() {
+                    ledger.note_missing_joint(&"path".into());
+                }
                 if !again {
                     pass.seek(step.start_offset);
                 }
@@ -161,6 +167,9 @@ impl Perform for Player {
     fn begin(&mut self, _: &mut Stage) {}
 
     fn prepare(&mut self, stage: &mut Stage, ledger: &mut Ledger) -> Result<(), String> {
+        if self.pass.as_ref().is_some_and(Pass::is_stuck) {
+            return Err("the robot gets no further along its path".into());
+        }
         let is_spent = |player: &Self| {
             player.pass.as_ref().is_none_or(|pass| player.time_left(pass) <= Samples::ZERO)
         };
@@ -190,7 +199,7 @@ impl Perform for Player {
         if let Some(pass) = &mut self.pass {
             pass.perform(&self.play, (slice, speed, end), stage, offer);
         }
-        offer.jumped = std::mem::take(&mut self.jumped);
+        offer.jumped |= std::mem::take(&mut self.jumped);
     }
 
     fn control(&mut self, control: Control, _: &Rig) -> bool {

@@ -140,6 +140,9 @@ impl Streamer {
             options.ease_in = or(options.ease_in, manners.ease_in);
             options.ease_out = or(options.ease_out, manners.ease_out);
         }
+        if let (Action::Play(play), []) = (&action, &options.only[..]) {
+            options.mute.extend(play.spared_limbs(catalog, rig));
+        }
         let priority = options.priority.unwrap_or(Action::default_priority(&action));
         let when_busy = options.when_busy.unwrap_or(action.default_when_busy());
         let shares = manners.is_some() && options.when_busy.is_none();

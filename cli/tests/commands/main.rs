@@ -10,9 +10,11 @@ mod network;
 mod pack;
 mod parts;
 mod peers;
+mod puppet;
 mod record;
 mod reload;
 mod render;
+mod retarget;
 mod robots;
 mod safety;
 mod samples;
@@ -20,3 +22,4 @@ mod services;
 mod sharing;
 #[path = "../support/mod.rs"]
 mod support;
+mod sway;

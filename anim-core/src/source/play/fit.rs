@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::bones::Binding;
 use super::joint::JointCurve;
+use super::limbs::Limbs;
 use super::pass::has_lights;
+use super::script;
 use crate::clip::{BodyKey, BodyMotion, JointTrack};
 use crate::{Channels, Clip, JointUnit, Name, Random, Rig, Route, Samples};
 
@@ -72,12 +74,15 @@ pub fn misfits(clip: &Clip, rig: &Rig) -> Vec<Misfit> {
         }
     }
     if let Some(motion) = &tracks.motion {
-        found.extend(Binding::new(motion, rig).missing(motion).cloned().map(Misfit::Skipped));
+        let (bones, limbs) = (Binding::new(motion, rig), Limbs::new(motion, rig));
+        let is_lost = |name: &&Name| !limbs.as_ref().is_some_and(|limbs| limbs.covers(name));
+        found.extend(bones.missing(motion).filter(is_lost).cloned().map(Misfit::Skipped));
     }
     let turns_a_joint = Channels::named(rig, "turn") != Channels::NONE;
     let lacking = [
         ("body", !tracks.body.is_empty() && rig.drive.is_none() && !turns_a_joint),
         ("face", !(tracks.face.is_empty() && tracks.sprites.is_empty()) && rig.screen.is_none()),
+        ("path", tracks.script.as_ref().is_some_and(|it| script::channels(it, rig).is_empty())),
         ("lights", has_lights(clip) && rig.lights == 0),
         ("audio", !tracks.audio.is_empty() && !rig.speaker),
     ];

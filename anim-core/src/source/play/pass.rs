@@ -10,6 +10,8 @@ use self::turning::Turning;
 use super::body::BodyCursor;
 use super::bones::Binding;
 use super::joint::JointCurve;
+use super::limbs::Limbs;
+use super::script::ScriptCursor;
 use super::{Play, screen};
 use crate::clip::SoundChoice;
 use crate::pose::{Offer, Point, Pose, Slice, Treads};
@@ -26,6 +28,8 @@ pub(super) struct Pass {
     joints: Vec<Option<(Route, JointCurve)>>,
     turning: Turning,
     bones: Option<Binding>,
+    limbs: Option<Limbs>,
+    script: Option<ScriptCursor>,
     body: BodyCursor,
     next_audio: usize,
     next_event: usize,
@@ -62,9 +66,16 @@ impl Pass {
         mut before: Option<Self>,
         stage: &mut Stage,
     ) -> Self {
+        let again = before.as_mut().filter(|pass| Arc::ptr_eq(&pass.clip, &clip));
+        let cursor = || ScriptCursor::new(clip.tracks().script.as_ref()?, stage.rig);
+        let mut script = again.and_then(|pass| pass.script.take()).or_else(cursor);
+        script.iter_mut().for_each(|cursor| cursor.seek(true));
         let same = before.as_mut().filter(|pass| Arc::ptr_eq(&pass.clip, &clip));
         let bind = || Some(Binding::new(clip.tracks().motion.as_ref()?, stage.rig));
         let bones = same.and_then(|pass| pass.bones.take()).or_else(bind);
+        let same = before.as_mut().filter(|pass| Arc::ptr_eq(&pass.clip, &clip));
+        let bind = || Limbs::new(clip.tracks().motion.as_ref()?, stage.rig);
+        let limbs = same.map_or_else(bind, |pass| pass.limbs.take());
         let turning = before.as_ref().map(|pass| pass.turning.carried(stage.rig));
         let mut joints = before.map(|pass| pass.joints).unwrap_or_default();
         let spent = joints.len();
@@ -94,6 +105,8 @@ impl Pass {
             joints,
             turning: turning.unwrap_or_default(),
             bones,
+            script,
+            limbs,
             body,
             next_audio: 0,
             next_event: 0,
@@ -104,7 +117,18 @@ impl Pass {
     /// The bones and blend shapes that the rig has no counterpart for.
     pub fn missing(&self) -> impl Iterator<Item = &Name> {
         let bound = self.bones.as_ref().zip(self.clip.tracks().motion.as_ref());
-        bound.into_iter().flat_map(|(bones, motion)| bones.missing(motion))
+        let unbound = bound.into_iter().flat_map(|(bones, motion)| bones.missing(motion));
+        unbound.filter(|name| !self.limbs.as_ref().is_some_and(|limbs| limbs.covers(name)))
+    }
+
+    /// Whether it has a script, and the rig has neither that actor nor treads.
+    pub fn lacks_actor(&self) -> bool {
+        self.clip.tracks().script.is_some() && self.script.is_none()
+    }
+
+    /// Whether the treads fail to follow its path.
+    pub fn is_stuck(&self) -> bool {
+        self.script.as_ref().is_some_and(ScriptCursor::is_stuck)
     }
 
     /// Moves the playhead. Sounds and events that it passes over do not happen.
@@ -112,6 +136,7 @@ impl Pass {
         let tracks = self.clip.tracks();
         self.playhead = time.0 as f64;
         self.joints.iter_mut().flatten().for_each(|(_, curve)| curve.rewind());
+        self.script.iter_mut().for_each(|cursor| cursor.seek(time == Samples::ZERO));
         self.body = BodyCursor::at(tracks, time);
         self.next_audio = tracks.audio.partition_point(|key| key.at < time);
         self.next_event = tracks.events.partition_point(|key| key.at < time);
@@ -125,6 +150,7 @@ impl Pass {
         stage: &mut Stage,
         offer: &mut Offer,
     ) {
+        let speed = self.follow_script((slice, speed, end), play.additive, stage, offer);
         let (from, end) = (self.playhead, end.0 as f64);
         self.playhead += slice.length.0 as f64 * speed;
         // A pass may be over when rounding has left the playhead a hair short of its end.
@@ -133,6 +159,9 @@ impl Pass {
         if let Some((bones, motion)) = self.bones.as_mut().zip(self.clip.tracks().motion.as_ref()) {
             let times = [from, to].map(|time| (time / f64::from(Samples::RATE)) as f32);
             bones.perform(motion, times, slice.seconds(), play.additive, offer);
+            if let Some(limbs) = &mut self.limbs {
+                limbs.perform(motion, (times, slice.seconds()), play.additive, stage, offer);
+            }
         }
         let pose = if play.additive { &mut offer.layer } else { &mut offer.base };
         self.move_joints(sweep, play.additive, stage.rig, pose);
@@ -159,6 +188,27 @@ impl Pass {
         }
         offer.voices.insert_if(Channel::AUDIO, !tracks.audio.is_empty());
         offer.voices.insert_if(Channel::EVENTS, !tracks.events.is_empty());
+    }
+
+    /// Gives the speed for the other tracks, which wait on their last frame for treads that are late.
+    fn follow_script(
+        &mut self,
+        (slice, speed, end): (Slice, f64, Samples),
+        additive: bool,
+        stage: &Stage,
+        offer: &mut Offer,
+    ) -> f64 {
+        let Some((cursor, script)) = self.script.as_mut().zip(self.clip.tracks().script.as_ref())
+        else {
+            return speed;
+        };
+        let (from, length) = (self.playhead, slice.length.0 as f64);
+        let most = (((end - Samples::FRAME).0 as f64 - from) / length).max(0.0);
+        let waits = speed > most && cursor.is_under_way() && end >= script.period();
+        let times = if waits { [end.0 as f64; 2] } else { [from, from + length * speed] };
+        let times = times.map(|time| time / f64::from(Samples::RATE));
+        cursor.perform(script, (slice, times, speed), additive, stage, offer);
+        if waits { most } else { speed }
     }
 
     fn move_joints(&mut self, sweep: Sweep, additive: bool, rig: &Rig, pose: &mut Pose) {

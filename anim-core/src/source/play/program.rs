@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::bones::Binding;
 use super::pass::has_lights;
+use crate::actor::Script;
 use crate::clip::Manners;
 use crate::request::within;
+use crate::retarget::Retargeter;
 use crate::{
     Catalog, Channel, Channels, Clip, Name, NameKind, RequestError, Rig, Samples, SelectError,
 };
@@ -67,6 +69,12 @@ impl Step {
     /// One pass of a trigger, group or clip.
     pub fn named(name: &str) -> Self {
         Self::of(ClipRef::Named(name.into(), NameKind::Any))
+    }
+
+    /// An actor's clip, for ever if its script loops.
+    pub fn of_actor(clip: &Name, script: &Script) -> Self {
+        let loops = if script.loops { Loops::Forever } else { Loops::Times(1) };
+        Self { loops, ..Self::of(ClipRef::Named(clip.clone(), NameKind::Clip)) }
     }
 
     /// One pass.
@@ -199,6 +207,10 @@ impl Play {
             all |= Channels::all_named(rig, tracks.joints.iter().map(|track| &track.joint));
             if let Some(motion) = &tracks.motion {
                 all |= Binding::new(motion, rig).channels();
+                all |= Retargeter::new(motion, rig).channels();
+            }
+            if let Some(script) = &tracks.script {
+                all |= super::script::channels(script, rig);
             }
             if !tracks.body.is_empty() {
                 all |= Channels::named(rig, "body");

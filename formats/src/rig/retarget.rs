@@ -1,0 +1,131 @@
+//! A rig file's `[[retarget]]` tables, read and drafted.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use bunraku_core::Rig;
+use bunraku_core::retarget::{BoneName, Limb};
+use bunraku_core::skeleton::Quat;
+use serde::Deserialize;
+use toml::Value;
+
+use crate::Problem;
+use crate::convert::save;
+use crate::file::File;
+use crate::problem::nearest;
+use crate::units::radians;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [[retarget]] table")]
+pub(super) struct LimbTable {
+    limb: String,
+    bones: Vec<String>,
+    links: Vec<String>,
+    from: Option<String>,
+    across: Vec<String>,
+    up: Vec<String>,
+    mount_deg: Option<Vec<f64>>,
+    #[serde(default)]
+    bears_weight: bool,
+}
+
+impl LimbTable {
+    pub fn limb(&self, rig: &Rig) -> Result<Limb, String> {
+        self.read(rig).map_err(|cause| format!("limb {:?}: {cause}", self.limb))
+    }
+
+    fn read(&self, rig: &Rig) -> Result<Limb, String> {
+        let bones = &rig.skeleton.bones;
+        if bones.is_empty() {
+            return Err("the rig has no links; give it a `skeleton`".into());
+        }
+        let link = |name: &String| {
+            rig.skeleton.find(name).ok_or_else(|| {
+                let hint = nearest(name, bones.iter().map(|bone| &*bone.name)).unwrap_or_default();
+                format!("there is no link named {name:?}{hint}")
+            })
+        };
+        let pair = |key: &str, names: &[String]| match names {
+            [one, other] if one != other => Ok([one, other].map(|name| BoneName(name.clone()))),
+            _ => Err(format!("`{key}` must be two different bones")),
+        };
+        let links = self.links.iter().map(link).collect::<Result<Vec<_>, _>>()?;
+        let &[roll, pitch, yaw] = self.mount_deg.as_deref().unwrap_or(&[0.0; 3]) else {
+            return Err("`mount_deg` must be three numbers: roll, pitch and yaw".into());
+        };
+        Ok(Limb {
+            name: self.limb.as_str().into(),
+            bones: self.bones.iter().cloned().map(BoneName).collect(),
+            from: self.from.as_ref().map_or(Ok(links.first().copied().unwrap_or(0)), link)?,
+            links,
+            across: pair("across", &self.across)?,
+            up: pair("up", &self.up)?,
+            mount: Quat::from_rotation_z(radians(yaw))
+                * Quat::from_rotation_y(radians(pitch))
+                * Quat::from_rotation_x(radians(roll)),
+            bears_weight: self.bears_weight,
+        })
+    }
+}
+
+/// The `[[retarget]]` tables of limbs that were drafted for this rig.
+pub fn drafted_tables(limbs: &[Limb], rig: &Rig) -> String {
+    let bones = |names: &[BoneName]| Value::from(names.iter().map(|it| &*it.0).collect::<Vec<_>>());
+    let link = |&bone: &usize| Value::from(&*rig.skeleton.bones[bone].name);
+    let mut text = String::new();
+    for limb in limbs {
+        text.push_str("\n[[retarget]]\n");
+        let keys = [
+            ("limb", Some(Value::from(&*limb.name))),
+            ("bones", Some(bones(&limb.bones))),
+            ("links", Some(Value::Array(limb.links.iter().map(link).collect()))),
+            ("from", (limb.links.first() != Some(&limb.from)).then(|| link(&limb.from))),
+            ("across", Some(bones(&limb.across))),
+            ("up", Some(bones(&limb.up))),
+            ("bears_weight", limb.bears_weight.then_some(true.into())),
+        ];
+        for (key, value) in keys.into_iter().filter_map(|(key, value)| Some((key, value?))) {
+            let _ = writeln!(text, "{key} = {value}");
+        }
+    }
+    text
+}
+
+/// Writes a rig file for a URDF file and its drafted limbs, and gives the files written. A rig file
+/// can name nothing outside its folder, so a URDF file that is elsewhere is copied beside it.
+pub fn write_drafted_rig(
+    out: &Path,
+    urdf: &Path,
+    (limbs, rig): (&[Limb], &Rig),
+    overwrite: bool,
+) -> Result<Vec<PathBuf>, Problem> {
+    let fault = |cause: &str| Problem::error(out.display(), cause);
+    if out.extension().is_none_or(|extension| extension != "toml") {
+        return Err(fault("a rig file's name ends in .toml"));
+    }
+    let folder = out.parent().unwrap_or(Path::new(""));
+    let real = Path::new(".").join(folder).canonicalize().ok().zip(urdf.canonicalize().ok());
+    let inside = real.as_ref().and_then(|(folder, urdf)| urdf.strip_prefix(folder).ok());
+    let relative = inside.or(urdf.file_name().map(Path::new)).and_then(Path::to_str);
+    let relative = relative.ok_or_else(|| fault("the URDF file's name is not UTF-8"))?;
+
+    let (copy, source) = (folder.join(relative), File::on_disk(urdf.into()));
+    let bytes = source.read()?;
+    let is_there = File::on_disk(copy.clone()).read().is_ok_and(|there| there == bytes);
+    if !is_there && copy.symlink_metadata().is_ok() {
+        let cause = "the URDF file must be beside the rig, and another file has its name there";
+        return Err(Problem::error(copy.display(), cause));
+    }
+    let text = format!(
+        "version = 1\nname = {}\nspeaker = true\nskeleton = {{ file = {} }}\n{}",
+        Value::from(&*rig.name),
+        Value::from(relative),
+        drafted_tables(limbs, rig),
+    );
+    save(out, text.as_bytes(), overwrite)?;
+    if is_there {
+        return Ok(vec![out.into()]);
+    }
+    save(&copy, &bytes, false)?;
+    Ok(vec![out.into(), copy])
+}
