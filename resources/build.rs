@@ -1,4 +1,4 @@
-//! Lists the files to embed, so that adding one to `pack/`, `rigs/` or `studio/` is all it takes.
+//! Lists the files to embed, so that adding one to a folder here is all it takes.
 
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
@@ -6,6 +6,7 @@ use std::{env, error::Error, fs, io};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=pack");
+    println!("cargo::rerun-if-changed=puppet");
     println!("cargo::rerun-if-changed=rigs");
     println!("cargo::rerun-if-changed=studio");
 
@@ -19,6 +20,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("pack.rs"), table("pack")?)?;
+    fs::write(out.join("puppet.rs"), table("puppet")?)?;
     fs::write(out.join("studio.rs"), table("studio")?)?;
     fs::write(out.join("rigs.rs"), format!("&[\n{rigs}]"))?;
     Ok(())

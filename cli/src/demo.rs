@@ -5,6 +5,7 @@ mod portrait;
 mod troupe;
 mod view;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ use tokio::sync::mpsc;
 
 use self::troupe::Troupe;
 use self::view::{News, View};
-use crate::assets::Assets;
+use crate::assets::{self, Assets};
 use crate::serve::Clock;
 use crate::{address, parse, shutdown};
 
@@ -32,6 +33,12 @@ pub struct Args {
     seconds: Option<Duration>,
     #[command(flatten)]
     assets: Assets,
+    /// Run this .world or .sdf file, or a built-in world, in place of the robot and its character
+    #[arg(long, value_name = "NAME|FILE", conflicts_with = "rig")]
+    world: Option<PathBuf>,
+    #[arg(long, value_name = "NAME|FILE")]
+    #[arg(help = assets::rig_help("What is simulated, if not Vector"))]
+    rig: Option<PathBuf>,
     /// Start no character, so that the robot does only what you ask
     #[arg(long)]
     no_engine: bool,
@@ -46,8 +53,10 @@ pub struct Args {
     http: Option<std::net::SocketAddr>,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
+    args.rig = args.rig.or_else(|| args.world.clone());
     args.assets.roots()?;
+    args.rig.as_deref().map(assets::rig).transpose()?;
     let interrupted = shutdown::interrupted()?;
     let (sender, mut news) = mpsc::channel(BACKLOG);
     let mut troupe = Troupe::new(sender.clone());
@@ -80,7 +89,7 @@ async fn perform(
     // The watch comes before the engine, so that the first clip is seen from its start.
     let request = WatchRequest { frames: true, pixels, requests: true, robot: false };
     let mut updates = client.watch(request).await?.into_inner();
-    if !args.no_engine {
+    if !args.no_engine && args.world.is_none() {
         troupe.start_engine(&address)?;
     }
 

@@ -2,12 +2,14 @@
 
 mod director;
 mod feelings;
+mod puppet;
 mod senses;
 
 use std::convert::Infallible;
 use std::time::Duration;
 
 use self::feelings::Feelings;
+use self::puppet::Setting;
 use crate::behaviour::Scene;
 use crate::character::Repertoire;
 use crate::{Character, Client, Result};
@@ -54,6 +56,11 @@ impl Engine {
     }
 
     async fn live(&self, robot: &Client, feelings: &mut Feelings) -> Result<Infallible> {
+        if self.character.is_none()
+            && let Some(setting) = Setting::of(robot).await?
+        {
+            return setting.perform(robot).await;
+        }
         // For each connection, since a restarted process may have loaded other assets.
         let loaded = Repertoire::of(robot).await?;
         let character = self.character.clone().unwrap_or_else(|| loaded.built_in(self.showcase));

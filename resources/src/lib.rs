@@ -7,6 +7,10 @@
 /// between its parts, and its content.
 pub static PACK: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/pack.rs"));
 
+/// The wooden puppet's models, clips and world, as a folder of the same kind. It is kept apart,
+/// since no other rig has a use for it. `scripts/make_models.py` writes its models.
+pub static PUPPET: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/puppet.rs"));
+
 /// The built-in rigs: each one's name and its TOML text.
 pub static RIGS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rigs.rs"));
 

@@ -113,24 +113,33 @@ impl Dashboard {
         if self.addresses.anim.is_empty() {
             return vec![" Starting…".into()];
         }
-        let row = |label: &str, text: String| format!(" {DIM}{label:7}{PLAIN}{text}");
+        let row = |label: &str, text: String| format!(" {DIM}{label:6} {PLAIN}{text}");
         let clip = if frame.clip.is_empty() { "–".into() } else { printable(&frame.clip) };
         let mut lines = vec![row("clip", format!("{BOLD}{clip}"))];
-        for joint in status.rig.iter().flat_map(|rig| &rig.joints) {
+        for joint in view::joints(status) {
             let position = frame.joints.get(&joint.name).copied().unwrap_or(joint.min);
             let share = (position - joint.min) / (joint.max - joint.min);
-            let text = format!("{} {}", bar(0.0, share), view::joint(&joint.name, position));
+            let mut text = view::joint(joint, position);
+            // A free bone has no range to show.
+            if crate::print::bone_of(&joint.name) == joint.name {
+                text = format!("{} {text}", bar(0.0, share));
+            }
             lines.push(row(&printable(&joint.name), text));
         }
         let treads = [frame.left, frame.right].map(|speed| {
             format!("{} {:5.0} mm/s", bar(0.5, 0.5 + speed / FULL_SPEED / 2.0), speed * 1_000.0)
         });
-        lines.push(row("treads", treads.join("   ")));
+        let rig = status.rig.as_ref();
+        let all = rig.map_or(&[][..], |rig| &rig.joints);
+        let balls = all.iter().filter(|joint| joint.name.ends_with(".qw")).count();
+        lines.extend((balls > 0).then(|| row("bones", format!("{balls}, which the studio shows"))));
+        lines
+            .extend(rig.and_then(|rig| rig.track_width).map(|_| row("treads", treads.join("   "))));
         let lights = frame.lights.iter().map(|light| match light.to_be_bytes() {
             [_, 0, 0, 0] => format!("{DIM}○{PLAIN} "),
             [_, red, green, blue] => format!("\x1b[38;2;{red};{green};{blue}m●{PLAIN} "),
         });
-        lines.push(row("lights", lights.collect()));
+        lines.extend((!frame.lights.is_empty()).then(|| row("lights", lights.collect())));
         let events: Vec<_> = self.events.iter().rev().map(|event| printable(event)).collect();
         lines.push(row("events", events.join(", ")));
         let clock = status.clock.clone().unwrap_or_default();

@@ -5,6 +5,7 @@
 
 use std::ffi::OsString;
 use std::net::{TcpListener, UdpSocket};
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::task::Poll;
 use std::time::Duration;
@@ -81,17 +82,15 @@ impl Troupe {
 
     async fn start_pair(&mut self, args: &Args, ports: [&str; 3]) -> anyhow::Result<Addresses> {
         let [robot, anim, http] = ports;
-        let [robot] = self.serve("robot", ["--backend", "sim", "--listen", robot], [READY]).await?;
+        let rig = args.rig.as_ref().map(|rig| option("--rig=", rig));
+        let options = ["--backend", "sim", "--listen", robot].map(OsString::from);
+        let [robot] = self.serve("robot", options.into_iter().chain(rig.clone()), [READY]).await?;
         let clock = args.clock.to_possible_value().unwrap_or_else(|| "auto".into());
         let http = args.http.map_or_else(|| http.into(), |given| given.to_string());
         let options =
             ["--listen", anim, "--robot", &robot, "--http", &http, "--clock", clock.get_name()];
-        let assets = args.assets.paths.iter().map(|path| {
-            let mut option = OsString::from("--assets=");
-            option.push(path);
-            option
-        });
-        let options = options.into_iter().map(OsString::from).chain(assets);
+        let assets = args.assets.paths.iter().map(|path| option("--assets=", path));
+        let options = options.into_iter().map(OsString::from).chain(assets).chain(rig);
         let [http, anim] = self.serve("anim", options, [SERVING_HTTP, READY]).await?;
         Ok(Addresses { anim, studio: format!("http://{http}/") })
     }
@@ -176,6 +175,10 @@ impl Member {
         let how = status.map_or_else(|error| error.to_string(), |status| status.to_string());
         anyhow!("the `{}` process died ({how})", self.role)
     }
+}
+
+fn option(name: &str, path: &Path) -> OsString {
+    [name.as_ref(), path.as_os_str()].into_iter().collect()
 }
 
 /// Reads to the end even when nobody listens, so that the process never waits to log.

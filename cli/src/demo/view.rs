@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use bunraku_proto::v1::watch_update::Item;
-use bunraku_proto::v1::{Frame, Outcome, Status, Update, WatchUpdate, update};
+use bunraku_proto::v1::{Frame, Joint, Outcome, Status, Update, WatchUpdate, update};
 use tokio::sync::mpsc;
 
 use super::dashboard::Dashboard;
@@ -13,6 +13,7 @@ use crate::print::{self, printable};
 
 /// Frames from one plain line of tracks to the next: about a second.
 const PLAIN_PERIOD: u64 = 30;
+const MAX_JOINTS: usize = 9;
 
 /// Something to show.
 pub enum News {
@@ -25,7 +26,7 @@ pub enum News {
 
 pub enum View {
     Live(Box<Dashboard>),
-    Plain { setup: String, next_frame: u64 },
+    Plain { setup: String, next_frame: u64, shown: Vec<Joint> },
 }
 
 impl View {
@@ -33,7 +34,7 @@ impl View {
         let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
         match io::stdout().is_terminal() && !is_dumb {
             true => Self::Live(Box::default()),
-            false => Self::Plain { setup: String::new(), next_frame: 0 },
+            false => Self::Plain { setup: String::new(), next_frame: 0, shown: Vec::new() },
         }
     }
 
@@ -65,12 +66,12 @@ impl View {
     }
 
     fn take(&mut self, news: News) -> io::Result<()> {
-        let (setup, next_frame) = match self {
+        let (setup, next_frame, shown) = match self {
             Self::Live(dashboard) => {
                 dashboard.take(news);
                 return Ok(());
             }
-            Self::Plain { setup, next_frame } => (setup, next_frame),
+            Self::Plain { setup, next_frame, shown } => (setup, next_frame, shown),
         };
         match news {
             News::Ready(Addresses { anim, studio }) => {
@@ -79,6 +80,7 @@ impl View {
             }
             News::Log(role, line) => log(role, &line),
             News::Status(status) => {
+                *shown = joints(&status).cloned().collect();
                 let now = format!("clock {}, driver {}", clock(&status), driver(&status));
                 if now != *setup {
                     print::line(format_args!("{:8.3}  {now}", status.time))?;
@@ -91,9 +93,9 @@ impl View {
                 }
             }
             News::Watched(WatchUpdate { item: Some(Item::Frame(frame)) }) => {
-                if frame.number >= *next_frame {
+                if frame.number >= *next_frame && !setup.is_empty() {
                     *next_frame = frame.number + PLAIN_PERIOD;
-                    print::line(format_args!("{:8.3}  {}", frame.time, tracks(&frame)))?;
+                    print::line(format_args!("{:8.3}  {}", frame.time, tracks(&frame, shown)))?;
                 }
             }
             News::Watched(_) => {}
@@ -125,17 +127,24 @@ pub fn driver(status: &Status) -> &str {
     connected.map_or("not connected", |driver| &driver.backend)
 }
 
-/// Angles in degrees and lengths in millimetres, by the only joints that the demo's robot has.
-pub fn joint(name: &str, position: f32) -> String {
-    match name {
-        "lift" => format!("{:5.1} mm", position * 1_000.0),
+/// The first few angles and lengths. The parts of a ball joint would tell a reader nothing.
+pub fn joints(status: &Status) -> impl Iterator<Item = &Joint> {
+    let all = status.rig.iter().flat_map(|rig| &rig.joints);
+    all.filter(|joint| joint.unit != "1").take(MAX_JOINTS)
+}
+
+/// In degrees or millimetres.
+pub fn joint(joint: &Joint, position: f32) -> String {
+    match joint.unit.as_str() {
+        "m" => format!("{:5.1} mm", position * 1_000.0),
         _ => format!("{:5.1}°", position.to_degrees()),
     }
 }
 
-fn tracks(frame: &Frame) -> String {
-    let joints = ["head", "lift"]
-        .map(|name| format!("{name} {}", joint(name, *frame.joints.get(name).unwrap_or(&0.0))));
+fn tracks(frame: &Frame, joints: &[Joint]) -> String {
+    let show =
+        |it: &Joint| Some(format!("{} {}", it.name, joint(it, *frame.joints.get(&it.name)?)));
+    let joints: Vec<_> = joints.iter().filter_map(show).collect();
     let [left, right] = [frame.left, frame.right].map(|speed| speed * 1_000.0);
     let lights: Vec<_> = frame.lights.iter().map(|light| format!("#{light:06x}")).collect();
     let (joints, lights) = (joints.join("  "), lights.join(" "));

@@ -41,8 +41,19 @@ fn counterparts(motion: &Motion, rig: &Rig) -> Vec<Option<usize>> {
             let placed = motion.bones.iter().map(|curves| paired(curves.bone).filter(is_ball));
             placed.zip(by_name).map(|(placed, named)| placed.or(named)).collect()
         }
+        _ if by_name.iter().all(Option::is_none) => on_an_actor(motion, rig).unwrap_or(by_name),
         _ => by_name,
     }
+}
+
+/// In a world of several actors: the bones of the first that has all of the motion's.
+fn on_an_actor(motion: &Motion, rig: &Rig) -> Option<Vec<Option<usize>>> {
+    let names = || motion.bones.iter().map(|curves| &motion.skeleton.bones[curves.bone].name);
+    let first = names().next()?;
+    let prefixes = rig.skeleton.bones.iter().filter_map(|bone| bone.name.strip_suffix(&**first));
+    prefixes.filter(|prefix| prefix.ends_with('/')).find_map(|prefix| {
+        names().map(|name| rig.skeleton.find(&format!("{prefix}{name}")).map(Some)).collect()
+    })
 }
 
 impl Binding {
