@@ -12,6 +12,7 @@ import { acceptFiles, showUploads } from "./panels/upload.js";
 import { WorldPanel } from "./panels/world.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline/timeline.js";
+import { boneOf, brief } from "./units.js";
 
 /** @import { Status } from "./types.js" */
 
@@ -53,11 +54,11 @@ async function play(step, queued) {
   if (!result) return;
   const skipped = result.skipped.map(
     ({ track, reason }) =>
-      `${track} (${reason.replace("HINDRANCE_", "").replaceAll("_", " ").toLowerCase()})`,
+      `${boneOf(track)} (${reason.replace("HINDRANCE_", "").replaceAll("_", " ").toLowerCase()})`,
   );
   if (["OUTCOME_REFUSED", "OUTCOME_FAILED"].includes(result.outcome)) complain(result.detail);
   else if (result.outcome === "OUTCOME_COMPLETED" && skipped.length > 0) {
-    note(`${result.name} played without ${skipped.join(", ")}`);
+    note(`${result.name} played without ${brief(skipped)}`);
   }
 }
 
@@ -80,7 +81,8 @@ function watch() {
 function show(next) {
   /** @param {(status: Status) => unknown} of */
   const changed = (of) => !status || JSON.stringify(of(status)) !== JSON.stringify(of(next));
-  if (changed((it) => it.rig)) [stage, timeline, mixer].forEach((it) => it.setRig(next.rig));
+  if (changed((it) => it.rig)) [timeline, mixer].forEach((it) => it.setRig(next.rig));
+  if (changed((it) => [it.rig, it.library.revision, it.driver.connected])) timeline.dress();
   if (changed((it) => it.library.revision)) library.refresh();
   if (changed((it) => [it.rig, it.library.revision, it.hue, it.saturation, it.eyeStyle])) {
     timeline.refresh();

@@ -1,9 +1,11 @@
-import { atNextPaint, find, part } from "./dom.js";
+import { atNextPaint, find, input, part } from "./dom.js";
+import { Framing, joints } from "./figure/framing.js";
+import { Puppet } from "./figure/puppet.js";
 import { modelOf } from "./models/model.js";
 import { Orbit } from "./scene/orbit.js";
 import { Renderer } from "./scene/renderer.js";
 
-/** @import { Rig, Sample } from "./types.js" */
+/** @import { Cast, Reel, Sample } from "./types.js" */
 
 /** How long the camera takes to come round after the live robot has turned, in seconds. */
 const FOLLOW = 2;
@@ -20,6 +22,11 @@ export class Stage {
   #renderer = null;
   /** @type {import("./models/model.js").Model | null} */
   #model = null;
+  /** A rig's own figure, which takes the place of a model.
+   * @type {{ puppet: Puppet, framing: Framing } | null} */
+  #own = null;
+  /** @type {Reel | null} */
+  #reel = null;
   /** @type {Sample | null} */
   #sample = null;
   /** @type {Sample["picture"]} */
@@ -41,11 +48,25 @@ export class Stage {
     this.#canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
     this.#canvas.addEventListener("webglcontextrestored", start);
     new ResizeObserver(this.#redraw).observe(this.#canvas);
+    input("bones").onchange = this.#redraw;
+    input("follow").onchange = () => {
+      this.#wear(this.#own?.puppet);
+      this.#redraw();
+    };
   }
 
-  /** @param {Rig} rig */
-  setRig(rig) {
-    [this.#model, this.#sample, this.#trackWidth] = [modelOf(rig), null, rig.trackWidth ?? 0];
+  /** @param {Cast} cast */
+  setCast({ rig, figure }) {
+    [this.#sample, this.#trackWidth] = [null, rig.trackWidth ?? 0];
+    this.#model = figure ? null : modelOf(rig);
+    if (figure && figure.name !== this.#own?.puppet.figure.name) {
+      // Paths and crowds are best seen whole.
+      input("follow").checked = !figure.isCrowd && !figure.pieces.some((it) => it.isLine);
+    }
+    this.#wear(figure ? new Puppet(figure) : undefined);
+    this.#orbit.nearest = figure ? 0.15 : 0.5;
+    part("follow-chip").hidden = (figure?.hub ?? null) === null;
+    part("bones-chip").hidden = !figure?.sticks.some((it) => !it.isBare);
     Object.assign(this.#screen, { width: rig.screenWidthPx, height: rig.screenHeightPx });
     part("inset").hidden = !rig.screenWidthPx;
   }
@@ -53,9 +74,9 @@ export class Stage {
   /**
    * Draws at once. The live robot is shown where it says it is, if it says.
    * @param {Sample} sample
-   * @param {boolean} isLive
+   * @param {Reel} reel
    */
-  show(sample, isLive) {
+  show(sample, reel) {
     const last = this.#sample ?? sample;
     if (sample === this.#sample) return;
     const [{ x, y, heading, lifted }, elapsed] = [sample.place, Math.abs(sample.time - last.time)];
@@ -63,23 +84,29 @@ export class Stage {
     const turn = (shortWay(heading - last.place.heading) * this.#trackWidth) / 2;
     this.#travel = [this.#travel[0] + along - turn, this.#travel[1] + along + turn];
     const follow = this.#sample ? Math.min(1, elapsed / FOLLOW) : 1;
-    this.#heading = isLive ? this.#heading + shortWay(heading - this.#heading) * follow : 0;
+    this.#heading = reel.isLive ? this.#heading + shortWay(heading - this.#heading) * follow : 0;
     this.#rise += ((lifted ? RISEN : 0) - this.#rise) * Math.min(1, elapsed / RISE);
-    this.#sample = sample;
+    [this.#sample, this.#reel] = [sample, reel];
     this.#draw();
+  }
+
+  /** @param {Puppet | undefined} puppet */
+  #wear(puppet) {
+    this.#own = puppet ? { puppet, framing: new Framing(puppet, input("follow").checked) } : null;
   }
 
   #draw() {
     const [model, sample] = [this.#model, this.#sample];
-    if (!model || !sample) return;
+    if (!sample) return;
     const image = sample.picture !== this.#picture && sample.picture?.image(this.#redraw);
     if (image) {
       this.#picture = sample.picture;
       this.#screen.getContext("2d")?.drawImage(image, 0, 0);
       this.#renderer?.setPicture(image);
     }
+    if (!model) return this.#drawFigure(sample);
     const [{ root, height, footprint }, { x, y, heading }] = [model, sample.place];
-    model.pose(sample.measured ?? sample.mixed, sample.lights, this.#travel);
+    model.pose(joints(sample), sample.lights, this.#travel);
     [root.at[2], root.turn[2]] = [this.#rise * height, heading];
     const camera = this.#orbit.camera(
       [0, 0, height * (0.43 + this.#rise / 2)],
@@ -87,7 +114,27 @@ export class Stage {
       this.#heading,
     );
     const shadow = [...footprint, heading, root.at[2]];
-    this.#renderer?.draw(root, camera, { reach: 2 * height, origin: [x * 1000, y * 1000], shadow });
+    this.#renderer?.draw(root, camera, {
+      reach: 2 * height,
+      square: 25,
+      origin: [x * 1000, y * 1000],
+      shadow,
+    });
+  }
+
+  /** @param {Sample} sample */
+  #drawFigure(sample) {
+    if (!this.#own || !this.#reel) return;
+    const { puppet, framing } = this.#own;
+    const { origin, height, width } = framing.at(sample, this.#reel);
+    const size = Math.max(height, 0.75 * width, 1e-4);
+    const distance = 2.15 * size + 0.4 * width;
+    const camera = this.#orbit.camera([0, 0, 0.46 * height], distance, puppet.figure.heading);
+    const power = 10 ** Math.floor(Math.log10(size / 4));
+    const square = power * ([5, 2].find((it) => it * power <= size / 4) ?? 1);
+    const floor = { reach: 1.6 * size, square, origin, shadow: [0, 0, 0, 0] };
+    const showsBones = input("bones").checked && !part("bones-chip").hidden;
+    this.#renderer?.drawParts(puppet.parts(joints(sample), showsBones), camera, floor);
   }
 }
 

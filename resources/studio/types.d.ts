@@ -133,13 +133,78 @@ export interface Replies {
   Stimulate: object;
 }
 
+export interface Route {
+  joint: number;
+  scale: number;
+  offset: number;
+}
+export interface Bone {
+  name: string;
+  parent: number | null;
+  rest: { translation: number[]; rotation: number[]; scale: number[] };
+  articulation:
+    | "Fixed"
+    | {
+        Hinge?: [number[], Route];
+        Slide?: [number[], Route];
+        /** The first joint of each part. */
+        Ball?: { rotation: number; translation: number | null; scale: number | null };
+      };
+}
+/** Each string is little-endian words in base 64. */
+export interface Surface {
+  positions: string;
+  indices: string;
+  /** For each vertex, the first that has the same normal. */
+  twins: string;
+  pulls: string | null;
+  morphs: { rest: number; offsets: string }[];
+}
+export interface Piece {
+  surface: number;
+  /** For each of the surface's bones: the rig's, or null for the world, and the matrix into it. */
+  binds: [number | null, number[]][];
+  /** The joint of each blend shape. */
+  weights: (number | null)[];
+  colour: number;
+  isLine: boolean;
+}
+export interface Stick {
+  from: number;
+  to: number;
+  end: number[];
+  radius: number;
+  colour: number;
+  isBare: boolean;
+}
+/** What a rig with bones looks like, in metres. */
+export interface Figure {
+  name: string;
+  joints: Joint[];
+  basis: number[];
+  bones: Bone[];
+  surfaces: Surface[];
+  pieces: Piece[];
+  sticks: Stick[];
+  heading: number;
+  /** The bone that the camera follows. */
+  hub: number | null;
+  isCrowd: boolean;
+  warnings: string[];
+}
+/** Who is on the stage. */
+export interface Cast {
+  rig: Rig;
+  figure: Figure | null;
+}
+
 export interface FaceRules {
   values: { label: string; min: number; max: number; resting: number }[];
   poses: { name: string; values: number[] }[];
 }
 export interface Rendered {
   frames: {
-    authored: number[];
+    authored: number[] | null;
     joints: number[];
     treads: number[];
     lights: number[];
@@ -155,6 +220,8 @@ export interface Rendered {
   skipped: string[];
   cut: boolean;
   region: [number, number] | null;
+  /** That of the clip's own file, if the clip is shown on that. */
+  figure: Figure | null;
   warnings: string[];
 }
 
@@ -187,6 +254,8 @@ export interface Reel {
   sound: AudioBuffer | null;
   /** The stretch that a play's loops repeat. */
   region?: [number, number] | null;
+  /** Whom it moves, if not the robot. */
+  cast?: Cast;
 }
 
 export type Vector = [number, number, number];

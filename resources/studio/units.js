@@ -6,8 +6,10 @@ export const DEGREE = Math.PI / 180;
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
 /** @type {(joint: import("./types.js").Joint, value: number) => string} */
-export const position = (joint, value) =>
-  joint.unit === "m" ? `${(value * 1000).toFixed(1)} mm` : `${(value / DEGREE).toFixed(1)}°`;
+export const position = ({ unit }, value) => {
+  if (unit === "1") return value.toFixed(3);
+  return unit === "m" ? `${(value * 1000).toFixed(1)} mm` : `${(value / DEGREE).toFixed(1)}°`;
+};
 
 /** @param {number} seconds */
 export const millis = (seconds) => `${(seconds * 1000).toFixed(1)} ms`;
@@ -18,4 +20,18 @@ export function bytes(base64) {
   const all = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) all[at] = text.charCodeAt(at);
   return all;
+}
+
+/** The bone that a joint is a part of, as `Hips.qx` is, or else the joint.
+ * @param {string} joint */
+export const boneOf = (joint) => joint.replace(/\.(q[xyzw]|s?[xyz])$/, "");
+
+/**
+ * Tracks' names for a sentence: a ball's parts as one, and only the first few.
+ * @param {string[]} names
+ */
+export function brief(names, most = 8) {
+  const all = [...new Set(names.map(boneOf))];
+  const more = all.length > most ? ` and ${all.length - most} more` : "";
+  return all.slice(0, most).join(", ") + more;
 }

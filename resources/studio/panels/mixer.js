@@ -1,6 +1,7 @@
 import { latest } from "../api.js";
 import { complain, find, make, part, words, write } from "../dom.js";
 import { Hold } from "../hold.js";
+import { boneOf, brief } from "../units.js";
 
 /** @import { Api } from "../api.js" */
 /** @import { Timeline } from "../timeline/timeline.js" */
@@ -54,7 +55,10 @@ export class MixerPanel {
       events: true,
     };
     const fixed = Object.entries(has).flatMap(([name, isThere]) => (isThere ? [name] : []));
-    const tracks = [...rig.joints.map((joint) => joint.name), ...fixed];
+    const names = new Set(rig.joints.map((joint) => joint.name));
+    // A ball is locked and explained whole, by its bone's name.
+    const whole = [...names].map((name) => (names.has(`${boneOf(name)}.qw`) ? boneOf(name) : name));
+    const tracks = [...new Set(whole), ...fixed];
     this.#track.replaceChildren(...tracks.map((name) => make("option", { value: name }, name)));
     this.#locks.splice(0).forEach((lock) => lock.release());
     part("locks").replaceChildren(
@@ -101,7 +105,9 @@ export class MixerPanel {
     const [title, who, what] = row.children[0].children;
     write(title, playhead === undefined ? name : `${name} · ${playhead.toFixed(1)} s`);
     write(who, `${owner}, priority ${priority}`);
-    const tracks = [...playing, ...locking.map((track) => `locks ${track}`)];
+    const tracks = [brief(playing), locking.length > 0 && `locks ${brief(locking)}`].filter(
+      Boolean,
+    );
     write(what, waiting ? "queued" : tracks.join(", ") || "on no track");
     return row;
   }

@@ -1,6 +1,12 @@
 // Shapes about the origin, as triangles.
 
-/** @typedef {{ vertices: number[], indices: number[] }} Mesh a vertex is a position and a normal */
+/**
+ * @typedef {object} Mesh
+ * @property {number[] | Float32Array} vertices each a position and a normal
+ * @property {number[] | Uint32Array} indices
+ * @property {Float32Array} [pulls] for each vertex of a skin, four bones and then their weights
+ * @property {boolean} [isStale] whether the vertices have changed since they were last drawn
+ */
 /** @typedef {"x" | "y" | "z"} Axis */
 
 const CORNER_STEPS = 7;
@@ -14,22 +20,22 @@ const QUARTER = Math.PI / 2;
  * @param {number[][]} profile from the bottom up: distance out, height, and the normal's elevation
  * @returns {Mesh}
  */
-function sweep(axis, half, profile) {
+function sweep(axis, half, profile, steps = CORNER_STEPS) {
   const ends = [0, profile.length - 1].map((at) => profile[at][1]);
   const rings = [
     [0, ends[0], -QUARTER, 0],
     ...profile.map((it) => [...it, 1]),
     [0, ends[1], QUARTER, 0],
   ];
-  const [count, shift] = [4 * (CORNER_STEPS + 1), { x: 2, y: 1, z: 0 }[axis]];
+  const [count, shift] = [4 * (steps + 1), { x: 2, y: 1, z: 0 }[axis]];
   /** @param {number[]} local */
   const aligned = (local) => local.map((_, at) => local[(at + shift) % 3]);
-  /** @type {Mesh} */
+  /** @type {{ vertices: number[], indices: number[] }} */
   const mesh = { vertices: [], indices: [] };
   rings.forEach(([out, height, elevation, spread], ring) => {
     for (let point = 0; point < count; point++) {
-      const corner = Math.floor(point / (CORNER_STEPS + 1));
-      const angle = QUARTER * (corner + (point % (CORNER_STEPS + 1)) / CORNER_STEPS);
+      const corner = Math.floor(point / (steps + 1));
+      const angle = QUARTER * (corner + (point % (steps + 1)) / steps);
       const [cos, sin, level] = [Math.cos(angle), Math.sin(angle), Math.cos(elevation)];
       const [u, v] = [corner % 3 === 0 ? half[0] : -half[0], corner < 2 ? half[1] : -half[1]];
       mesh.vertices.push(
@@ -87,8 +93,9 @@ export const ball = (radius) => cylinder(radius, 2 * radius, "z", radius);
 /**
  * A smooth solid, turned about z.
  * @param {number[][]} outline radii and heights, from the bottom up
+ * @param {number} steps how many sides a quarter of it has
  */
-export function turned(outline) {
+export function turned(outline, steps = CORNER_STEPS) {
   return sweep(
     "z",
     [0, 0],
@@ -96,5 +103,6 @@ export function turned(outline) {
       const [before, after] = [outline[at - 1] ?? point, outline[at + 1] ?? point];
       return [...point, Math.atan2(before[0] - after[0], after[1] - before[1])];
     }),
+    steps,
   );
 }

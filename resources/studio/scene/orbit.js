@@ -9,6 +9,8 @@ const [DRAG, PRESS] = [0.008, 0.12];
 export class Orbit {
   #view = HOME;
   #onMove;
+  /** How close it may zoom, as a share of the usual distance. */
+  nearest = 0.5;
 
   /**
    * @param {HTMLElement} surface
@@ -87,7 +89,7 @@ export class Orbit {
     this.#view = {
       yaw: this.#view.yaw + yaw,
       elevation: clamp(this.#view.elevation + elevation, 0, 1.5),
-      zoom: clamp(this.#view.zoom * zoom, 0.5, 3),
+      zoom: clamp(this.#view.zoom * zoom, this.nearest, 3),
     };
     this.#onMove();
   }

@@ -1,8 +1,9 @@
-// Draws a tree of meshes on a floor, with WebGL 2.
+// Draws a tree of meshes, or a figure's parts, on a floor, with WebGL 2.
 
 import { fit } from "../dom.js";
 import { IDENTITY, multiply, placed, projection } from "./matrix.js";
 import { slab } from "./mesh.js";
+import { FLOOR, SHADOW, SOLID, VERTEX } from "./shaders.js";
 
 /** @import { Vector } from "../types.js" */
 /** @import { Matrix } from "./matrix.js" */
@@ -23,71 +24,22 @@ import { slab } from "./mesh.js";
  * @property {Material} [material]
  */
 /**
+ * @typedef {object} Part
+ * @property {Mesh} mesh
+ * @property {Matrix[]} matrices its place or, for a skin, that of each of its bones
+ * @property {Material} material
+ * @property {boolean} hasShadow
+ * @property {boolean} [isOnTop] whether only its like can hide it
+ */
+/**
  * @typedef {object} Floor
  * @property {number} reach where it has faded out
+ * @property {number} square the side of its grid's squares
  * @property {number[]} origin the point of its grid that lies under the world's origin
  * @property {number[]} shadow its half length and half width, its heading, and how high its caster is
  */
 
 const FOCAL = 3.6;
-
-const VERTEX = `#version 300 es
-uniform mat4 projection, model;
-layout(location = 0) in vec3 position;
-layout(location = 1) in vec3 normal;
-out vec3 local, world, facing;
-void main() {
-  local = position;
-  world = (model * vec4(position, 1)).xyz;
-  facing = mat3(model) * normal;
-  gl_Position = projection * vec4(world, 1);
-}`;
-
-// The lamps go round with the camera, so that every side is well lit.
-const SOLID = `#version 300 es
-precision highp float;
-uniform vec3 colour, glow, eye, key;
-uniform vec2 screen;
-uniform float gloss, reach;
-uniform sampler2D picture;
-in vec3 local, world, facing;
-out vec4 pixel;
-void main() {
-  vec3 n = normalize(facing), view = normalize(eye - world);
-  vec3 sky = mix(vec3(0.13, 0.14, 0.17), vec3(0.46, 0.5, 0.58), n.z * 0.5 + 0.5);
-  vec3 lamp = vec3(0.78, 0.73, 0.66) * smoothstep(-0.15, 1.0, dot(n, key));
-  float floorShade = mix(0.55, 1.0, smoothstep(0.0, reach * 0.12, world.z));
-  vec3 lit = colour * colour * (sky + lamp) * floorShade;
-  lit += gloss * 0.3 * pow(max(dot(n, normalize(key + view)), 0.0), 12.0 + 70.0 * gloss);
-  lit += vec3(0.07, 0.11, 0.15) * (0.3 + gloss) * pow(1.0 - max(dot(n, view), 0.0), 3.0);
-  vec3 light = glow;
-  if (screen.x > 0.0) {
-    vec2 place = vec2(local.y, -local.z) / screen;
-    float within = step(max(abs(place.x), abs(place.y)), 0.5) * step(0.0, local.x);
-    light += texture(picture, place + 0.5).rgb * within;
-  }
-  pixel = vec4(sqrt(lit + light * light), 1);
-}`;
-
-const FLOOR = `#version 300 es
-precision highp float;
-uniform vec2 origin;
-uniform vec4 shadow;
-uniform float reach;
-in vec3 local, world, facing;
-out vec4 pixel;
-void main() {
-  vec2 cell = (world.xy + origin) / 25.0;
-  vec2 gap = abs(fract(cell + 0.5) - 0.5) / fwidth(cell);
-  float fade = 1.0 - smoothstep(0.15, 1.0, length(world.xy) / reach);
-  float line = (0.05 + 0.11 * (1.0 - min(min(gap.x, gap.y), 1.0))) * fade;
-  float c = cos(shadow.z), s = sin(shadow.z), corner = 0.6 * min(shadow.x, shadow.y);
-  vec2 beyond = abs(mat2(c, -s, s, c) * world.xy) - shadow.xy + corner;
-  float away = length(max(beyond, 0.0)) + min(max(beyond.x, beyond.y), 0.0) - corner;
-  float blur = 0.09 * reach + shadow.w;
-  float dark = (1.0 - smoothstep(-blur, blur, away)) * 0.9;
-  pixel = vec4(vec3(0.62, 0.75, 0.95) * line * (1.0 - dark), mix(line, 1.0, dark));
-}`;
 
 /**
  * @param {Vector} at
@@ -108,12 +60,21 @@ export const solid = (at, mesh, material, turn = [0, 0, 0]) => ({
 /** @param {number} colour */
 const channels = (colour) => [16, 8, 0].map((shift) => ((colour >> shift) & 255) / 255);
 
+/** @param {Material} material */
+const uniformsOf = ({ colour, gloss, glow = 0, screen = [0, 0] }) => ({
+  colour: channels(colour),
+  gloss: [gloss],
+  glow: channels(glow),
+  screen,
+});
+
 export class Renderer {
   #gl;
   #solid;
   #floor;
-  #ground = slab([4000, 4000, 0], 1, 0);
-  /** @type {WeakMap<Mesh, WebGLVertexArrayObject>} */
+  #shadow;
+  #ground = slab([2, 2, 0], 0.01, 0);
+  /** @type {WeakMap<Mesh, { arrays: WebGLVertexArrayObject, vertices: WebGLBuffer }>} */
   #uploaded = new WeakMap();
 
   /** @param {WebGL2RenderingContext} gl */
@@ -121,12 +82,18 @@ export class Renderer {
     this.#gl = gl;
     this.#solid = this.#link(SOLID);
     this.#floor = this.#link(FLOOR);
+    this.#shadow = this.#link(SHADOW);
+    gl.activeTexture(gl.TEXTURE1);
+    gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
+    for (const filter of [gl.TEXTURE_MIN_FILTER, gl.TEXTURE_MAG_FILTER]) {
+      gl.texParameteri(gl.TEXTURE_2D, filter, gl.NEAREST);
+    }
+    gl.activeTexture(gl.TEXTURE0);
     gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.LINEAR);
     for (const way of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T]) {
       gl.texParameteri(gl.TEXTURE_2D, way, gl.CLAMP_TO_EDGE);
     }
-    gl.enable(gl.CULL_FACE);
   }
 
   /** @param {TexImageSource} image what every screen shows from now on */
@@ -140,7 +107,58 @@ export class Renderer {
    * @param {Matrix} camera
    * @param {Floor} floor
    */
-  draw(root, camera, { reach, origin, shadow }) {
+  draw(root, camera, floor) {
+    this.#begin(camera, floor, 0.12 * floor.reach);
+    this.#drawNode(root, IDENTITY);
+  }
+
+  /**
+   * @param {Iterable<Part>} parts
+   * @param {Matrix} camera
+   * @param {Floor} floor whose origin has a height too
+   */
+  drawParts(parts, camera, floor) {
+    const gl = this.#gl;
+    const { key, projection } = this.#begin(camera, floor, 0.005 * floor.reach);
+    const [x, y, z] = floor.origin;
+    const world = placed([-x, -y, -z], [0, 0, 0]);
+    const flatten = [1, 0, 0, 0, 0, 1, 0, 0, -0.45 * key[0], -0.45 * key[1], 0, 0, 0, 0, 0, 1];
+    // Shadows go behind everything, even what is sunk in the floor.
+    const behind = multiply(projection, flatten);
+    for (const at of [2, 6, 10, 14]) behind[at] = 0.9999 * behind[at + 1];
+    this.#shadow({ projection: behind });
+    // Files' meshes are not always closed, or wound one way.
+    gl.disable(gl.CULL_FACE);
+    for (const { mesh, matrices, material, hasShadow, isOnTop } of parts) {
+      if (mesh.pulls) this.#setBones(matrices);
+      const model = mesh.pulls ? world : multiply(world, matrices[0]);
+      const place = { model, isSkin: [mesh.pulls ? 1 : 0] };
+      if (hasShadow) {
+        this.#shadow(place);
+        this.#drawMesh(mesh);
+      }
+      if (isOnTop) gl.depthRange(0, 0.1);
+      this.#solid({ ...place, ...uniformsOf(material) });
+      this.#drawMesh(mesh);
+      gl.depthRange(0, 1);
+    }
+  }
+
+  /** @param {Matrix[]} matrices */
+  #setBones(matrices) {
+    const [gl, rows] = [this.#gl, new Float32Array(matrices.flat())];
+    gl.activeTexture(gl.TEXTURE1);
+    gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA32F, 4, matrices.length, 0, gl.RGBA, gl.FLOAT, rows);
+    gl.activeTexture(gl.TEXTURE0);
+  }
+
+  /**
+   * Draws the floor, and sets the lamps.
+   * @param {Matrix} camera
+   * @param {Floor} floor
+   * @param {number} dusk the height below which things darken
+   */
+  #begin(camera, { reach, square, origin, shadow }, dusk) {
     const gl = this.#gl;
     const canvas = /** @type {HTMLCanvasElement} */ (gl.canvas);
     fit(canvas);
@@ -150,21 +168,24 @@ export class Renderer {
     const lens = {
       focal: FOCAL * Math.min(1, aspect / 1.2),
       aspect,
-      near: reach / 10,
+      near: Math.hypot(...camera.slice(12, 15)) / 12,
       far: reach * 20,
     };
-    const shared = { projection: projection(camera, lens), reach: [reach] };
+    const shared = { projection: projection(camera, lens), isSkin: [0] };
 
     gl.disable(gl.DEPTH_TEST);
-    this.#floor({ ...shared, model: IDENTITY, origin, shadow });
+    gl.enable(gl.CULL_FACE);
+    const model = IDENTITY.map((it, at) => (at < 12 ? it * reach : it));
+    const grid = { reach: [reach], square: [square], origin: origin.slice(0, 2) };
+    this.#floor({ ...shared, ...grid, model, shadow });
     this.#drawMesh(this.#ground);
 
     gl.enable(gl.DEPTH_TEST);
     const key = [0, 1, 2].map(
       (at) => 0.56 * camera[at] - 0.52 * camera[4 + at] + 0.64 * camera[8 + at],
     );
-    this.#solid({ ...shared, eye: camera.slice(12, 15), key });
-    this.#drawNode(root, IDENTITY);
+    this.#solid({ ...shared, eye: camera.slice(12, 15), key, dusk: [dusk] });
+    return { key, ...shared };
   }
 
   /**
@@ -174,14 +195,7 @@ export class Renderer {
   #drawNode({ at, turn, mesh, material, children }, parent) {
     const model = multiply(parent, placed(at, turn));
     if (mesh && material) {
-      const { colour, gloss, glow = 0, screen = [0, 0] } = material;
-      this.#solid({
-        model,
-        colour: channels(colour),
-        gloss: [gloss],
-        glow: channels(glow),
-        screen,
-      });
+      this.#solid({ model, ...uniformsOf(material) });
       this.#drawMesh(mesh);
     }
     for (const child of children) this.#drawNode(child, model);
@@ -191,17 +205,28 @@ export class Renderer {
   #drawMesh(mesh) {
     const gl = this.#gl;
     const known = this.#uploaded.get(mesh);
-    const arrays = known ?? gl.createVertexArray();
-    gl.bindVertexArray(arrays);
-    if (!known) {
-      this.#uploaded.set(mesh, arrays);
-      gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
+    const own = known ?? { arrays: gl.createVertexArray(), vertices: gl.createBuffer() };
+    gl.bindVertexArray(own.arrays);
+    if (!known || mesh.isStale) {
+      mesh.isStale = false;
+      gl.bindBuffer(gl.ARRAY_BUFFER, own.vertices);
       gl.bufferData(gl.ARRAY_BUFFER, new Float32Array(mesh.vertices), gl.STATIC_DRAW);
+    }
+    if (!known) {
+      this.#uploaded.set(mesh, own);
       gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, gl.createBuffer());
       gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, new Uint32Array(mesh.indices), gl.STATIC_DRAW);
       for (const location of [0, 1]) {
         gl.enableVertexAttribArray(location);
         gl.vertexAttribPointer(location, 3, gl.FLOAT, false, 24, 12 * location);
+      }
+    }
+    if (!known && mesh.pulls) {
+      gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
+      gl.bufferData(gl.ARRAY_BUFFER, mesh.pulls, gl.STATIC_DRAW);
+      for (const half of [0, 1]) {
+        gl.enableVertexAttribArray(2 + half);
+        gl.vertexAttribPointer(2 + half, 4, gl.FLOAT, false, 32, 16 * half);
       }
     }
     gl.drawElements(gl.TRIANGLES, mesh.indices.length, gl.UNSIGNED_INT, 0);
@@ -226,6 +251,8 @@ export class Renderer {
     if (!gl.getProgramParameter(program, gl.LINK_STATUS) && !gl.isContextLost()) {
       throw new Error(`a shader failed: ${gl.getProgramInfoLog(program)}`);
     }
+    gl.useProgram(program);
+    gl.uniform1i(gl.getUniformLocation(program, "bones"), 1);
     /** @type {Record<string, WebGLUniformLocation | null>} */
     const places = {};
     const setters = /** @type {const} */ (["uniform1fv", "uniform2fv", "uniform3fv", "uniform4fv"]);

@@ -1,9 +1,11 @@
 // Draws a reel's tracks, each in a lane of its own.
 
 import { fit } from "../dom.js";
-import { FRAME, clamp, position } from "../units.js";
+import { FRAME, clamp } from "../units.js";
+import { Chooser, spans } from "./tracks.js";
 
-/** @import { Reel, Rig, Sample } from "../types.js" */
+/** @import { Cast, Reel, Rig, Sample } from "../types.js" */
+/** @import { Track } from "./tracks.js" */
 /** @typedef {{ top: number, height: number }} Band */
 /**
  * @typedef {object} Lane
@@ -17,6 +19,8 @@ const [GUTTER, MARGIN, RULER, GAP] = [96, 12, 20, 3];
 const TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30];
 /** The least speed that fills the treads' lane, in metres a second. */
 const FULL_SPEED = 0.1;
+/** The least change that fills a lane which has no limits to show. */
+const LEAST_SPAN = 0.1;
 
 const theme = getComputedStyle(document.documentElement);
 const INK = Object.fromEntries(
@@ -32,27 +36,47 @@ export class Lanes {
   #onPicture;
   /** @type {Lane[]} */
   #lanes = [];
+  #chooser;
+  /** @type {Rig | null} */
+  #rig = null;
+  /** Those that have lanes. @type {Track[]} */
+  #tracks = [];
   #span = { start: 0, length: 1, width: 1 };
 
   /**
    * @param {HTMLCanvasElement} canvas
-   * @param {() => void} onPicture called when a picture that was lacking has been decoded
+   * @param {() => void} onPicture called when a lacking picture has been decoded, or lanes chosen
    */
   constructor(canvas, onPicture) {
     this.#canvas = canvas;
     this.#onPicture = onPicture;
+    this.#chooser = new Chooser(onPicture);
     this.#pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   }
 
-  /** @param {Rig} rig */
-  setRig(rig) {
+  /** @param {Cast} cast */
+  setCast(cast) {
+    this.#rig = cast.rig;
+    this.#chooser.setCast(cast);
+  }
+
+  /**
+   * @param {Rig} rig
+   * @param {Track[]} tracks
+   */
+  #arrange(rig, tracks) {
+    this.#tracks = tracks;
     const [count, aspect] = [rig.joints.length, rig.screenWidthPx / rig.screenHeightPx];
     /** @type {Lane[]} */
-    const lanes = rig.joints.map((joint, index) => ({
-      name: joint.name,
+    const lanes = tracks.map((track) => ({
+      name: track.name,
       height: count > 4 ? 30 : 52,
-      value: (sample) => position(joint, (sample.take ?? sample).mixed[index]),
-      draw: (band, reel) => this.#curves(band, reel, index, [joint.min, joint.max]),
+      value: (sample) => track.text((sample.take ?? sample).mixed),
+      draw: (band, reel) => {
+        const ranges = track.range ? [track.range] : fitted(spans(track, reel.samples));
+        const keys = reel.keys[track.joint ?? -1];
+        track.curves.forEach((curve, at) => this.#curves(band, reel, curve, ranges[at], keys));
+      },
     }));
     if (rig.trackWidth) {
       lanes.push({
@@ -66,7 +90,8 @@ export class Lanes {
         draw: (band, reel) => {
           const speeds = reel.samples.flatMap((sample) => sample.mixed.slice(count).map(Math.abs));
           const most = Math.max(FULL_SPEED, ...speeds);
-          for (const side of [0, 1]) this.#curves(band, reel, count + side, [-most, most]);
+          for (const side of [0, 1])
+            this.#curves(band, reel, (it) => it[count + side], [-most, most]);
         },
       });
     }
@@ -99,6 +124,9 @@ export class Lanes {
    * @param {number} cursor
    */
   draw(reel, cursor) {
+    this.#chooser.look(reel);
+    const { shown } = this.#chooser;
+    if (this.#rig && shown !== this.#tracks) this.#arrange(this.#rig, shown);
     const [pen, ratio, sample] = [this.#pen, fit(this.#canvas), reel.samples.at(cursor)];
     const width = Math.max(1, this.#canvas.clientWidth - GUTTER - MARGIN);
     this.#span = { start: reel.start, length: reel.length, width };
@@ -116,7 +144,7 @@ export class Lanes {
       const showsClips = reel.isLive && name === "sound" && !value;
       const middle = top + height / 2;
       this.#label(
-        showsClips ? "clips" : name,
+        showsClips ? "clips" : this.#tail(name, GUTTER - 16),
         MARGIN,
         value ? middle - 6 : middle,
         INK.text,
@@ -134,7 +162,10 @@ export class Lanes {
       pen.restore();
       top += height + GAP;
     }
-    if (reel.region) this.#region(reel.region, top - GAP);
+    // A skeleton's clip loops whole unless it says otherwise, and shading all of it tells nothing.
+    if (reel.region && reel.region[1] - reel.region[0] < reel.length - FRAME) {
+      this.#region(reel.region, top - GAP);
+    }
     if (!sample) return;
     const x = Math.round(clamp(this.#x(sample.time + FRAME / 2), GUTTER, GUTTER + width));
     this.#box(INK.text, x - 0.75, RULER - 4, 1.5, top - RULER + 1);
@@ -173,10 +204,11 @@ export class Lanes {
   /**
    * @param {Band} band
    * @param {Reel} reel
-   * @param {number} index
+   * @param {(joints: number[]) => number} curve
    * @param {number[]} range
+   * @param {number[]} keys
    */
-  #curves({ top, height }, { samples, keys }, index, [low, high]) {
+  #curves({ top, height }, { samples }, curve, [low, high], keys = []) {
     const pen = this.#pen;
     /** @param {number} value */
     const y = (value) => top + 4 + (height - 8) * clamp((high - value) / (high - low), -0.05, 1.05);
@@ -190,21 +222,21 @@ export class Lanes {
       pen.beginPath();
       let last = -Infinity;
       for (const sample of samples) {
-        const value = pick(sample)?.[index];
-        if (value === undefined) continue;
+        const joints = pick(sample);
+        if (!joints) continue;
         // A position is where the joint is when its frame ends. A long gap is left open.
         pen[sample.time - last > 10 * FRAME ? "moveTo" : "lineTo"](
           this.#x(sample.time + FRAME),
-          y(value),
+          y(curve(joints)),
         );
         last = sample.time;
       }
       Object.assign(pen, { strokeStyle, lineWidth }).setLineDash(dashes);
       pen.stroke();
     }
-    for (const time of keys[index] ?? []) {
-      const value = samples[Math.max(0, Math.round(time / FRAME) - 1)]?.authored?.[index];
-      if (value !== undefined) this.#diamond(INK.authored, this.#x(time), y(value), 3.5);
+    for (const time of keys) {
+      const joints = samples[Math.max(0, Math.round(time / FRAME) - 1)]?.authored;
+      if (joints) this.#diamond(INK.authored, this.#x(time), y(curve(joints)), 3.5);
     }
   }
 
@@ -307,6 +339,17 @@ export class Lanes {
   }
 
   /**
+   * The end of a name that has no room, since bones' names tend to begin alike.
+   * @param {string} name
+   * @param {number} room
+   */
+  #tail(name, room) {
+    let text = name;
+    for (let cut = 2; this.#pen.measureText(text).width > room; cut++) text = `…${name.slice(cut)}`;
+    return text;
+  }
+
+  /**
    * Text, cut short if it has no room.
    * @param {string} text
    * @param {number} x
@@ -345,6 +388,15 @@ export class Lanes {
       new Path2D(`M${x - size} ${y}l${size} ${-size}l${size} ${size}l${-size} ${size}z`),
     );
   }
+}
+
+/**
+ * Ranges that centre each of a lane's curves, at one scale.
+ * @param {number[][]} reached each curve's least and most
+ */
+function fitted(reached) {
+  const span = Math.max(LEAST_SPAN, ...reached.map(([low, high]) => high - low));
+  return reached.map(([low, high]) => [(low + high - span) / 2, (low + high + span) / 2]);
 }
 
 /**

@@ -5,6 +5,8 @@ import { Picture } from "./picture.js";
 
 /** @import { Reel, Rendered, Rig } from "../types.js" */
 
+/** What the rig of a skeleton file has besides joints. */
+const BARE = { screenWidthPx: 0, screenHeightPx: 0, lights: 0, speaker: true };
 const RATE = 48_000;
 /** How many frames ahead of the playhead pictures are decoded. */
 const LOOK_AHEAD = 30;
@@ -23,7 +25,8 @@ export function prepare(samples, from) {
  * @param {Rig} rig
  * @returns {Promise<Reel>}
  */
-export async function toReel(clip, { frames, pictures, wav, keys, sprites, region }, rig) {
+export async function toReel(clip, rendered, rig) {
+  const { frames, pictures, wav, keys, sprites, region, figure } = rendered;
   const decodable = pictures.map((png) => new Picture(png));
   let place = { x: 0, y: 0, heading: 0, lifted: false };
   const samples = frames.map(({ authored, joints, treads, picture, ...rest }, index) => {
@@ -37,7 +40,7 @@ export async function toReel(clip, { frames, pictures, wav, keys, sprites, regio
       time: index * FRAME,
       clip,
       place,
-      authored: [...authored, ...treads],
+      authored: [...(authored ?? joints), ...treads],
       mixed: [...joints, ...treads],
       picture: picture === null ? null : decodable[picture],
     };
@@ -55,6 +58,9 @@ export async function toReel(clip, { frames, pictures, wav, keys, sprites, regio
     sprites,
     sound,
     region,
+    cast: figure
+      ? { rig: { ...BARE, name: figure.name, joints: figure.joints }, figure }
+      : undefined,
   };
 }
 

@@ -1,12 +1,12 @@
 import { getText, latest } from "../api.js";
 import { atNextPaint, complain, find, input, note, onDrag, part, write } from "../dom.js";
-import { FRAME, clamp } from "../units.js";
+import { FRAME, brief, clamp } from "../units.js";
 import { History } from "./history.js";
 import { Lanes } from "./lanes.js";
 import { Speaker, prepare, toReel } from "./preview.js";
 
 /** @import { Stage } from "../stage.js" */
-/** @import { Reel, Rendered, Replies, Rig, Status } from "../types.js" */
+/** @import { Cast, Figure, Reel, Rendered, Replies, Rig, Status } from "../types.js" */
 
 /** How much is heard at each step of a scrub. */
 const GRAIN = 2 * FRAME;
@@ -22,6 +22,10 @@ export class Timeline {
   #speaker = new Speaker();
   /** @type {{ rig: Rig, history: History } | null} */
   #robot = null;
+  /** The robot, once its figure is known. @type {Cast | null} */
+  #cast = null;
+  /** What the stage and the lanes are set for. @type {Cast | null} */
+  #staged = null;
   /** @type {{ name: string, reel: Reel, motion: string } | null} */
   #clip = null;
   /** The clip to preview, and whether to turn to it once it is here. */
@@ -83,9 +87,25 @@ export class Timeline {
       null,
       -Infinity,
     ];
-    this.#lanes.setRig(rig);
+    this.#cast = null;
     this.#turnTo(null);
   }
+
+  /** Fetches the rig's figure again. */
+  dress = latest(async () => {
+    const rig = this.#robot?.rig;
+    /** @type {Figure | null} */
+    const figure = await getText("/studio/figure").then(JSON.parse, (error) => {
+      complain(error);
+      return null;
+    });
+    if (!rig || rig !== this.#robot?.rig) return;
+    // The rig may have changed meanwhile, which the next status will tell.
+    if (figure && figure.joints.length !== rig.joints.length) return;
+    if (!this.#cast) figure?.warnings.forEach((warning) => note(warning));
+    if (figure || this.#cast?.figure !== null) this.#cast = { rig, figure };
+    this.#redraw();
+  }, complain);
 
   /** @param {Status} status */
   show({ robot }) {
@@ -98,7 +118,7 @@ export class Timeline {
     if (!history) return;
     if (robot) history.addReport(robot);
     if (frame) history.addFrame(frame);
-    if (clip && update?.started?.name === clip.name) {
+    if (clip && !clip.reel.cast && update?.started?.name === clip.name) {
       this.#takeStart = update.time;
       for (const sample of clip.reel.samples) delete sample.take;
       if (this.#isPreviewing()) this.#run(0, false);
@@ -141,7 +161,8 @@ export class Timeline {
         this.#run(0);
         if (rendered.cut)
           note(`The preview has only the first ${reel.length.toFixed(0)} s of ${name}`);
-        if (rendered.skipped.length > 0) note(`This rig has no ${rendered.skipped.join(", ")}`);
+        if (rendered.skipped.length > 0) note(`This rig has no ${brief(rendered.skipped)}`);
+        if (reel.cast) note(`${name} moves nothing of this rig, so it is shown on its file's own`);
       } else if (wasOnShow) this.#reel = reel;
       this.#redraw();
     },
@@ -243,11 +264,14 @@ export class Timeline {
 
   #draw() {
     const reel = this.#shown();
-    if (!reel) return;
+    const cast = reel?.cast ?? this.#cast;
+    if (!reel || !cast) return;
+    if (cast !== this.#staged) [this.#stage, this.#lanes].forEach((it) => it.setCast(cast));
+    this.#staged = cast;
     this.#advance(reel);
     const [index, sample, isFollowing] = [this.#index(), this.sample(), !this.#reel];
     this.#lanes.draw(reel, index);
-    if (sample) this.#stage.show(sample, reel.isLive);
+    if (sample) this.#stage.show(sample, reel);
 
     const end = reel.start + reel.length - FRAME;
     const time = `${((sample?.time ?? end) - (reel.isLive ? end : 0)).toFixed(2)} s`;
@@ -271,6 +295,7 @@ export class Timeline {
     const region = reel.region?.map((it) => `${it.toFixed(2)} s`).join(" to ");
     part("scrubber").title = region ? `Loops repeat ${region}` : "";
     part("preview-tools").hidden = reel.isLive;
+    part("perform").hidden = Boolean(reel.cast);
     find("#legend .authored", HTMLElement).hidden = reel.isLive;
   }
 }
