@@ -32,6 +32,12 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// The bone that a joint is a part of, as `Hips.qx` is, or else the joint.
+pub fn bone_of(joint: &str) -> &str {
+    const PARTS: [&str; 10] = ["qx", "qy", "qz", "qw", "x", "y", "z", "sx", "sy", "sz"];
+    joint.rsplit_once('.').filter(|(_, part)| PARTS.contains(part)).map_or(joint, |(bone, _)| bone)
+}
+
 /// Whether this is a bare failure to print, because the reader has gone. A broken connection
 /// comes wrapped in another error, and is not one.
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -9,10 +9,12 @@ use bunraku_engine::{
 
 use super::options::Common;
 use crate::parse;
-use crate::print::count;
+use crate::print::{bone_of, count};
 
 /// How many of a long list `status` shows to a person.
 const FIRST: usize = 5;
+/// And of joints or tracks. `--json` has them all.
+const MAX_JOINTS: usize = 12;
 
 #[derive(clap::Args)]
 pub struct ListArgs {
@@ -35,7 +37,7 @@ pub async fn list(ListArgs { query, kind, common }: ListArgs) -> anyhow::Result<
         let facts = [
             (!asset.duration.is_zero()).then(|| format!("{:.2} s", asset.duration.as_secs_f64())),
             listed("->", &asset.leads_to),
-            listed("tracks", &asset.tracks),
+            listed("tracks", &tracks(&asset.tracks)),
             listed("events", &asset.events),
         ];
         let line = format!("{:7} {:width$}  {}", asset.kind, asset.name, joined(facts));
@@ -133,7 +135,8 @@ fn rows(status: &Status) -> Vec<(&'static str, String)> {
     if status.emergency_stop {
         rows.push(("stopped", "the emergency stop is latched; `bunraku release` ends it".into()));
     }
-    rows.push(("rig", rig.name.clone()));
+    let size = (rig.joints.len() > MAX_JOINTS).then(|| count(rig.joints.len(), "joint"));
+    rows.push(("rig", joined([Some(rig.name.clone()), size])));
     rows.extend(status.robot.iter().map(|state| ("robot", robot(state, rig))));
     rows.push(("mood", mood.to_string()));
     rows.push(("eyes", format!("hue {hue:.2}, saturation {saturation:.2}")));
@@ -161,18 +164,29 @@ fn first(all: &[String]) -> Vec<String> {
     all.iter().take(FIRST).cloned().chain(more).collect()
 }
 
+/// The first few, with the parts of a ball joint as one.
+fn tracks(all: &[String]) -> Vec<String> {
+    let mut names: Vec<_> = all.iter().map(|track| bone_of(track).to_owned()).collect();
+    names.dedup();
+    let more = names.len().saturating_sub(MAX_JOINTS);
+    names.truncate(MAX_JOINTS);
+    names.extend((more > 0).then(|| format!("and {more} more")));
+    names
+}
+
 fn activity(activity: &Activity) -> String {
     let Activity { id, name, owner, priority, .. } = activity;
     joined([
         Some(format!("{id}: {name} from {owner}, priority {priority}")),
         activity.waiting.then(|| "waiting".into()),
         activity.playhead.map(|time| format!("at {:.2} s", time.as_secs_f64())),
-        listed("playing", &activity.playing),
-        listed("locking", &activity.locking),
+        listed("playing", &tracks(&activity.playing)),
+        listed("locking", &tracks(&activity.locking)),
     ])
 }
 
-/// Joints and treads, in degrees and millimetres.
+/// Joints and treads, in degrees and millimetres. Ball joints are only counted, and the first
+/// that is free to move is placed.
 pub fn motors(joints: &BTreeMap<String, f32>, treads: [Speed; 2], rig: &Rig) -> String {
     let joint = |(name, &value): (&String, &f32)| match rig
         .joints
@@ -188,7 +202,22 @@ pub fn motors(joints: &BTreeMap<String, f32>, treads: [Speed; 2], rig: &Rig) -> 
     };
     let [left, right] = treads.map(Speed::as_millimetres_per_second);
     let treads = rig.track_width.map(|_| format!("treads {left:.0} and {right:.0} mm/s"));
-    joined(joints.iter().map(joint).map(Some).chain([treads]))
+    let is_ball = |bone: &str| joints.contains_key(&format!("{bone}.qw"));
+    let plain: Vec<_> = joints.iter().filter(|(name, _)| !is_ball(bone_of(name))).collect();
+    let more = plain.len().saturating_sub(MAX_JOINTS);
+    let balls = joints.keys().filter(|name| name.ends_with(".qw")).count();
+    let free = rig.joints.iter().find_map(|it| it.name.strip_suffix(".x").filter(|it| is_ball(it)));
+    let place = free.and_then(|bone| {
+        let [x, y, z] = ["x", "y", "z"].map(|axis| joints.get(&format!("{bone}.{axis}")));
+        Some(format!("{bone} at {:.2}, {:.2}, {:.2} m", x?, y?, z?))
+    });
+    let others = [
+        (more > 0).then(|| format!("and {more} more")),
+        (balls > 0).then(|| count(balls, "ball joint")),
+        place,
+        treads,
+    ];
+    joined(plain.into_iter().take(MAX_JOINTS).map(joint).map(Some).chain(others))
 }
 
 pub fn robot(state: &RobotState, rig: &Rig) -> String {
