@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use keys::*;
 pub use validate::ClipError;
 
+use crate::actor::Script;
 use crate::skeleton::Motion;
 use crate::{Name, Samples};
 
@@ -23,6 +24,8 @@ pub struct Tracks {
     pub joints: Vec<JointTrack>,
     /// The curves of a skeleton, in metres.
     pub motion: Option<Arc<Motion>>,
+    /// An actor's way through a world, or a path for the treads.
+    pub script: Option<Arc<Script>>,
     /// Drives and turns.
     pub body: Vec<BodyKey>,
     /// When the robot's heading is noted, for a later [`BodyMotion::TurnToHeading`].
@@ -113,6 +116,12 @@ impl Tracks {
         Self { motion: Some(Arc::new(motion)), region, ..Self::default() }
     }
 
+    /// Those of an actor's script. It loops at the end of a lap, which need not end a frame.
+    pub fn of_script(script: Script) -> Self {
+        let region = Some((Samples::ZERO, script.period()));
+        Self { script: Some(Arc::new(script)), region, ..Self::default() }
+    }
+
     fn tidy(&mut self) {
         fn sort<K>(keys: &mut Vec<K>, at: impl Fn(&K) -> Samples) {
             keys.sort_by_key(at);
@@ -150,6 +159,7 @@ impl Tracks {
             .map(|at| at + Samples::FRAME);
         let ends = joints.chain(body).chain(lights).chain(boxes).chain(instants);
         let motion = self.motion.as_ref().map(|it| Samples::from_seconds(it.duration().into()));
+        let ends = ends.chain(self.script.as_ref().map(|script| script.period()));
         ends.chain(motion).chain(self.region.map(|(_, end)| end)).max().unwrap_or_default()
     }
 }

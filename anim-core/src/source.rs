@@ -10,11 +10,13 @@ mod lights;
 mod lock;
 mod picture;
 mod play;
+mod puppet;
 mod speech;
 mod spring;
 mod stage;
 mod standing;
 mod targets;
+mod wind;
 
 use serde::{Deserialize, Serialize};
 
@@ -30,10 +32,12 @@ pub use self::lights::Lights;
 pub use self::lock::Lock;
 pub use self::picture::{Picture, SpriteRef};
 pub use self::play::{ClipRef, Demand, Loops, Misfit, Play, Step, misfits};
+pub use self::puppet::Puppet;
 pub use self::speech::{OtherSounds, Speech, Utterance};
 pub(crate) use self::stage::{Company, Outbox, Stage};
 pub(crate) use self::standing::Standing;
 pub use self::targets::{DriveTarget, Targets};
+pub use self::wind::{Blow, Wind};
 use crate::mixer::Verdict;
 use crate::pose::{Offer, Slice, smoothstep};
 use crate::{Channels, Name, News, Options, Rig, Samples, WhenBusy};

@@ -272,7 +272,8 @@ impl Streamer {
                 };
             }
         }
-        heading.turn(whole.end(), turned);
+        let metres = (frame.drive.left + frame.drive.right) / 2.0 * whole.seconds();
+        heading.turn(whole.end(), turned, metres);
         &self.frame
     }
 
@@ -286,7 +287,7 @@ impl Streamer {
             let room = MAX_EVENTS.saturating_sub(self.state.missed.len());
             self.state.missed.extend(self.outbox.events.drain(..).take(room));
         }
-        self.state.heading.turn(self.state.now, 0.0);
+        self.state.heading.turn(self.state.now, 0.0, 0.0);
     }
 
     /// The reports since the last call. Those of one request are in order.
@@ -350,7 +351,7 @@ impl Streamer {
             }
         }
         self.state.presence = presence;
-        self.state.heading.measured(robot.at, robot.odometry.heading);
+        self.state.heading.measured(robot.at, robot.odometry);
         self.history.measured(&robot);
         self.state.robot = Some(robot);
     }

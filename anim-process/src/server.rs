@@ -148,6 +148,7 @@ impl Server {
         let (farewell, closing) = watch::channel(());
         let closed = |mut closing: watch::Receiver<()>| async move { closing.changed().await };
         let (service, seats) = (Arc::new(service), Seats::new(gate::MAX_CONNECTIONS));
+        service.start_actors().await;
         let routes = routes(service.clone()).await;
         let captures = Arc::<Captures>::default();
         let pages = http_listener.map(|listener| {

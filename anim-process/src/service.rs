@@ -1,5 +1,6 @@
 //! The gRPC service. Each call does its slow work here, and only then goes to the streamer's thread.
 
+mod actors;
 mod journal;
 mod launch;
 mod list;

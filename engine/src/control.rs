@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bunraku_proto::v1::control_request::Change;
 
-use crate::{Gaze, Pose};
+use crate::{Gaze, Placement, Pose};
 
 /// A change to a request. Each also renews the request's lease.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +28,8 @@ pub enum Control {
     Gaze(Gaze),
     /// Replaces some of a pose's targets.
     Pose(Pose),
+    /// Moves a puppet.
+    Place(Placement),
 }
 
 impl From<Gaze> for Control {
@@ -42,11 +44,18 @@ impl From<Pose> for Control {
     }
 }
 
+impl From<Placement> for Control {
+    fn from(placement: Placement) -> Self {
+        Self::Place(placement)
+    }
+}
+
 impl Control {
     /// One change with the effect of `earlier` and then this. A pose may be partial, so it is merged.
     pub(crate) fn after(self, earlier: Option<Self>) -> Self {
         match (earlier, self) {
             (Some(Self::Pose(earlier)), Self::Pose(later)) => Self::Pose(earlier.then(later)),
+            (Some(Self::Place(earlier)), Self::Place(later)) => Self::Place(earlier.then(later)),
             (_, later) => later,
         }
     }
@@ -62,6 +71,7 @@ impl Control {
             Self::Speed(speed) => Change::Speed(speed),
             Self::Gaze(gaze) => Change::Gaze(gaze.into_wire()),
             Self::Pose(pose) => Change::Pose(pose.0),
+            Self::Place(placement) => Change::Placement(placement.0),
         })
     }
 }

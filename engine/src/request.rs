@@ -3,7 +3,9 @@
 pub(crate) mod layer;
 pub(crate) mod lock;
 pub(crate) mod play;
+pub(crate) mod puppet;
 pub(crate) mod speech;
+pub(crate) mod wind;
 
 use std::marker::PhantomData;
 use std::pin::Pin;

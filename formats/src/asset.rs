@@ -140,7 +140,13 @@ impl Reader<'_> {
 
     fn world(&mut self, bytes: &[u8]) -> Result<Vec<Asset>, String> {
         self.looks_around = true;
-        let world = world::parse(bytes, self.file, self.root, &SearchPaths::from_environment())?;
+        let world = match world::parse(bytes, self.file, self.root, &SearchPaths::from_environment()) {
+            // A folder of Gazebo's models has a `model.sdf` for each.
+            Err(cause) if cause.ends_with(world::NO_ACTOR) && !self.root.is_one_file() => {
+                return Ok(Vec::new());
+            }
+            world => world?,
+        };
         world.warnings.iter().for_each(|warning| self.log.warning(warning));
         let clips = world.clips.into_iter().map(|clip| {
             let paths = clip.tracks().script.iter().flat_map(|script| script.trajectories());

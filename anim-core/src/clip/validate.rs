@@ -25,6 +25,9 @@ pub(super) fn check(name: &str, tracks: &Tracks) -> Result<(), ClipError> {
         let (joints, boxes) = (Rig::MAX_JOINTS, Scene::MAX_SPRITES);
         return Err(whole(format!("it has more than {joints} joints or {boxes} sprite boxes")));
     }
+    if let Some(cause) = tracks.script.as_ref().and_then(|script| script.fault()) {
+        return Err(ClipError { place: "the script".into(), cause });
+    }
     if let Some((start, end)) = tracks.region {
         let fault = |cause| ClipError { place: "the loop".into(), cause };
         check_times(start, Samples::ZERO).and(check_times(end, Samples::ZERO)).map_err(fault)?;
@@ -32,7 +35,7 @@ pub(super) fn check(name: &str, tracks: &Tracks) -> Result<(), ClipError> {
             return Err(fault("it must end at least 33 ms after it starts".into()));
         }
     }
-    let mut walk = Walk { keys: 0 };
+    let mut walk = Walk { keys: tracks.script.is_some().into() };
     if let Some(motion) = &tracks.motion {
         if let Some((place, cause)) = motion.skeleton.fault() {
             return Err(ClipError { place, cause });

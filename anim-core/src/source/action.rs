@@ -8,12 +8,15 @@ use super::glitch::Glitcher;
 use super::lights::PatternPlayer;
 use super::picture::PictureShower;
 use super::play::{Player, check_speed};
+use super::puppet::{Puppet, Puppeteer, check_placement};
 use super::speech::Speaker;
 use super::targets::Holder;
+use super::wind::Blower;
 use super::{
     Eyes, Gaze, Glitch, Idler, KeepAlive, Lights, Lock, Perform, Picture, Play, Speech, Targets,
-    Utterance,
+    Utterance, Wind,
 };
+use crate::actor::Placement;
 use crate::{Catalog, Channel, Channels, Random, RequestError, Rig, Samples, WhenBusy};
 
 /// What a request does.
@@ -39,6 +42,10 @@ pub enum Action {
     Lock(Lock),
     /// Changes how the idle face behaves.
     KeepAlive(KeepAlive),
+    /// Sways meshes and joints.
+    Wind(Wind),
+    /// Moves an actor as [`Control::Place`] says.
+    Puppet(Puppet),
 }
 
 /// A change to a request that is under way. Each one also renews the request's lease.
@@ -65,6 +72,8 @@ pub enum Control {
     Targets(Box<Targets>),
     /// Adds to speech.
     Utter(Utterance),
+    /// Moves a puppet, and sets the time in its animation.
+    Place(Placement),
 }
 
 /// Sources of the same rivalry are busy to each other where their channels meet.
@@ -94,6 +103,8 @@ pub(crate) enum Kind {
     Lock(Lock),
     KeepAlive(KeepAlive),
     Idle(Idler),
+    Wind(Blower),
+    Puppet(Box<Puppeteer>),
 }
 
 macro_rules! each_kind {
@@ -110,6 +121,8 @@ macro_rules! each_kind {
             Kind::Lock(source) => source,
             Kind::KeepAlive(source) => source,
             Kind::Idle(source) => source,
+            Kind::Wind(source) => source,
+            Kind::Puppet(source) => source.$deref(),
         }
     };
 }
@@ -167,6 +180,7 @@ impl Action {
             }
             Self::Lock(lock @ Lock::Tracks(_)) => Some((Rivalry::Locks, lock.bar(rig).channels)),
             Self::Hold(targets) => Some((Rivalry::Poses, targets.channels(rig) & mask)),
+            Self::Puppet(puppet) => Some((Rivalry::Poses, puppet.channels(catalog, rig) & mask)),
             Self::Gaze(_) => Some((Rivalry::Gaze, only(Channel::FACE))),
             Self::Speech(_) => Some((Rivalry::Speech, only(Channel::AUDIO))),
             _ => None,
@@ -185,6 +199,8 @@ impl Action {
             Self::Speech(speech) => speech.check(),
             Self::Lock(lock) => lock.check(rig),
             Self::KeepAlive(_) => Ok(()),
+            Self::Wind(wind) => wind.check(),
+            Self::Puppet(puppet) => Puppeteer::new(puppet, catalog, rig).map(drop),
         }
     }
 
@@ -205,6 +221,8 @@ impl Action {
             Self::Speech(speech) => Kind::Speech(Speaker::new(speech)),
             Self::Lock(lock) => Kind::Lock(lock),
             Self::KeepAlive(style) => Kind::KeepAlive(style),
+            Self::Wind(wind) => Kind::Wind(Blower::new(wind, rig)),
+            Self::Puppet(puppet) => Kind::Puppet(Puppeteer::new(&puppet, catalog, rig)?.into()),
         })
     }
 }
@@ -217,6 +235,7 @@ impl Control {
             Self::Look(gaze) => gaze.check(),
             Self::Targets(targets) => targets.check(rig),
             Self::Utter(utterance) => utterance.check(),
+            Self::Place(placement) => check_placement(placement),
             _ => Ok(()),
         }
     }

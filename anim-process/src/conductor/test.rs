@@ -1,6 +1,7 @@
 //! The conductor on simulated time.
 
 mod chain;
+mod path;
 mod recording;
 
 use std::sync::Arc;

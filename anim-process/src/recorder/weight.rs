@@ -89,7 +89,12 @@ fn of_clip(clip: &Clip) -> usize {
             + size_of::<AudioKey>()
             + OVERHEAD
     };
+    let gaits = tracks.script.iter().flat_map(|script| &script.gaits).map(|gait| &gait.motion);
+    let curves = tracks.motion.iter().chain(gaits).flat_map(|motion| motion.key_times());
+    let paths = tracks.script.iter().flat_map(|script| script.trajectories());
     size_of::<Clip>()
+        + curves.map(|times| NAME + size_of_val(times) * 5).sum::<usize>()
+        + paths.map(|(_, path)| path.waypoints().count() * 96).sum::<usize>()
         + NAME
         + joints.chain(sprites).chain(tracks.audio.iter().map(draws)).sum::<usize>()
         + size_of_val(&*tracks.body)

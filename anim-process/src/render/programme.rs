@@ -1,9 +1,11 @@
 //! What to render: names and files, with the assets that they draw on.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use bunraku_core::Name;
 use bunraku_core::source::{ClipRef, Step};
+use bunraku_core::{Clip, Name};
+use bunraku_formats::world::is_world;
 use bunraku_formats::{Library, Problem, Root, Severity};
 
 use super::Error;
@@ -13,13 +15,15 @@ use super::Error;
 pub struct Programme {
     pub(super) library: Library,
     pub(super) steps: Vec<Step>,
+    /// Plays that run beside the steps, for as long as those last: a world's other actors.
+    pub(super) company: Vec<Step>,
     problems: Vec<Problem>,
 }
 
 impl Programme {
     /// These steps, from a library that is already loaded.
     pub fn new(library: Library, steps: Vec<Step>) -> Self {
-        Self { library, steps, problems: Vec::new() }
+        Self { library, steps, company: Vec::new(), problems: Vec::new() }
     }
 
     /// Loads `roots`, and over them the files among `items`.
@@ -53,7 +57,7 @@ impl Programme {
             return Err(Error::Files(fatal));
         }
 
-        let mut steps = Vec::new();
+        let (mut steps, mut company) = (Vec::new(), Vec::new());
         for item in items {
             let Some(index) = files.iter().position(|&file| file == item) else {
                 steps.push(Step::named(&item.to_string_lossy()));
@@ -71,10 +75,19 @@ impl Programme {
             let clips = &alone.as_ref().unwrap_or(&library).catalog().clips;
             let clips =
                 choice.among(&names).into_iter().filter_map(|name| clips.get(name).cloned());
-            steps.extend(clips.map(|clip| Step::of(ClipRef::Given(clip))));
+            let mut clips: Vec<_> = clips.collect();
+            if is_world(item) && clips.iter().any(|clip| clip.tracks().script.is_some()) {
+                // Its actors play together, until the one with the longest script has had a lap.
+                clips.retain(|clip| clip.tracks().script.is_some());
+                clips.sort_by_key(|clip| std::cmp::Reverse(clip.duration()));
+                let step =
+                    |it: Arc<Clip>| Some(Step::of_actor(it.name(), it.tracks().script.as_ref()?));
+                company.extend(clips.drain(1..).filter_map(step));
+            }
+            steps.extend(clips.into_iter().map(|clip| Step::of(ClipRef::Given(clip))));
         }
         choice.finish()?;
-        Ok(Self { library, steps, problems })
+        Ok(Self { library, steps, company, problems })
     }
 
     /// The warnings about the files to be played, and the errors in the other assets.
@@ -83,11 +96,14 @@ impl Programme {
     }
 }
 
-/// Whether this has a `/`, or ends as a file of clips does: in `.toml`, `.json`, `.bin` or `.tar`.
+/// Whether this has a `/`, or ends as a file of clips does: in `.toml`, `.json`, `.bin`, `.tar`
+/// or a skeleton file's extension.
 pub fn is_file(item: &Path) -> bool {
     let ends_in = |wanted: &str| item.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
     item.to_string_lossy().contains(std::path::is_separator)
+        || is_world(item)
         || ["toml", "json", "bin", "tar"].into_iter().any(ends_in)
+        || bunraku_formats::skeletal::Kind::of(item).is_some()
 }
 
 /// Which of some files' clips to play. By default, all of them.

@@ -4,10 +4,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use bunraku_core::actor::Placement;
 use bunraku_core::catalog::{Mood, Sprite};
+use bunraku_core::skeleton::{Quat, Vec3};
 use bunraku_core::source::{
     Action, ClipRef, Control, Darts, DriveTarget, Eyes, Gaze, Glitch, KeepAlive, Lights, Loops,
-    OtherSounds, Picture, Play, Speech, SpriteRef, Step, Targets,
+    OtherSounds, Picture, Play, Puppet, Speech, SpriteRef, Step, Targets, Wind,
 };
 use bunraku_core::{Name, NameKind, Options, RequestId, Samples, WhenBusy};
 use bunraku_proto::v1;
@@ -127,10 +129,26 @@ pub(crate) fn layer(
     Ok(match given.ok_or_else(|| invalid("a layer request must say which layer"))? {
         Layer::Gaze(gaze) => Action::Gaze(Gaze { pitch: gaze.pitch, yaw: gaze.yaw }),
         Layer::Pose(pose) => Action::Hold(targets(pose)?),
+        Layer::Puppet(puppet) => Action::Puppet(Puppet {
+            actor: puppet.actor.into(),
+            placement: placement(puppet.placement.unwrap_or_default()),
+        }),
         Layer::EyeShift(shift) => Action::Eyes(Eyes::Shift { x: shift.x_px, y: shift.y_px }),
         Layer::Squint(squint) => Action::Eyes(Eyes::Squint(squint.amount.unwrap_or(1.0))),
         Layer::Glitch(glitch) => {
             Action::Glitch(Glitch { strength: glitch.strength.unwrap_or(1.0) })
+        }
+        Layer::Wind(wind) => {
+            let usual = Wind::default();
+            Action::Wind(Wind {
+                direction: wind.direction,
+                turning: wind.turning.unwrap_or(usual.turning),
+                period: wind.period.unwrap_or(usual.period),
+                strength: wind.strength.unwrap_or(usual.strength),
+                gusts: wind.gusts.unwrap_or(usual.gusts),
+                seed: wind.seed,
+                position: [wind.east, wind.south],
+            })
         }
         Layer::Lights(lights) => Action::Lights(match lights.what {
             Some(v1::lights::What::Pattern(name)) => Lights::Named(name.into()),
@@ -166,6 +184,14 @@ pub(crate) fn layer(
     })
 }
 
+fn placement(given: v1::Placement) -> Placement {
+    let v1::Placement { x, y, z, roll, pitch, yaw, animation, clip_time } = given;
+    let tilt = Quat::from_rotation_y(pitch) * Quat::from_rotation_x(roll);
+    let (position, rotation) = (Vec3::new(x, y, z), Quat::from_rotation_z(yaw) * tilt);
+    let animation = (!animation.is_empty()).then(|| animation.into());
+    Placement { position, rotation, animation, clip_time }
+}
+
 fn targets(pose: v1::Pose) -> Result<Box<Targets>, Status> {
     let drive = pose.drive.map(|drive| {
         let valid_for = time("valid_for", drive.valid_for.unwrap_or(DEFAULT_DRIVE_VALIDITY));
@@ -189,6 +215,7 @@ pub(crate) fn control(given: v1::ControlRequest) -> Result<(RequestId, Control),
         Some(Change::Step(frames)) => Control::Step(frames),
         Some(Change::Speed(speed)) => Control::Speed(speed),
         Some(Change::Gaze(gaze)) => Control::Look(Gaze { pitch: gaze.pitch, yaw: gaze.yaw }),
+        Some(Change::Placement(given)) => Control::Place(placement(given)),
         Some(Change::Pose(pose)) => Control::Targets(targets(pose)?),
     };
     Ok((RequestId(given.id), control))

@@ -1,5 +1,6 @@
 //! The library and the engine against a real animation process on loopback, with no driver.
 
+mod actors;
 mod connection;
 mod engine;
 mod requests;

@@ -13,3 +13,4 @@ mod rigs;
 mod sounds;
 mod support;
 mod wiring;
+mod worlds;

@@ -13,6 +13,7 @@ from ._blocking import (
     Handle,
     PlayHandle,
     PoseHandle,
+    PuppetHandle,
     SpeechHandle,
     Starter,
     Watch,
@@ -61,7 +62,7 @@ from ._replies import (
     WatchUpdate,
 )
 from ._units import Angle, Length, Speed, TurnRate
-from ._values import Clip, Colours, Drive, Gaze, Marker, Options, Pose, Step
+from ._values import Clip, Colours, Drive, Gaze, Marker, Options, Placement, Pose, Step
 from ._words import (
     AssetKind,
     Darts,
@@ -119,9 +120,11 @@ __all__ = [
     "Outcome",
     "Overloaded",
     "Part",
+    "Placement",
     "PlayHandle",
     "Pose",
     "PoseHandle",
+    "PuppetHandle",
     "Reading",
     "Result",
     "Rig",

@@ -13,6 +13,7 @@ from ._handles import (
     GazeControls,
     PlayControls,
     PoseControls,
+    PuppetControls,
     SpeechControls,
 )
 from ._replies import Ending, Update, WatchUpdate
@@ -54,6 +55,10 @@ class PoseHandle(Handle, PoseControls):
     """A pose, which can be steered."""
 
 
+class PuppetHandle(Handle, PuppetControls):
+    """An actor, which can be steered."""
+
+
 class Watch(BaseWatch, Blocking):
     """What happens, as it happens: iterate over it."""
 
@@ -73,20 +78,26 @@ _HANDLES: dict[str, type[Handle]] = {
     "speech": SpeechHandle,
     "gaze": GazeHandle,
     "pose": PoseHandle,
+    "puppet": PuppetHandle,
 }
 
 
-def _send(self: Requests[Any, Any, Any, Any, Any, Any], order: Order) -> Any:
+def _send(self: Requests[Any, Any, Any, Any, Any, Any, Any], order: Order) -> Any:
     return block(order.send(self._link, self._way, _HANDLES.get(order.kind, Handle)))
 
 
-class Starter(Requests[PlayHandle, SpeechHandle, Handle, GazeHandle, PoseHandle, Handle], Blocking):
+class Starter(
+    Requests[PlayHandle, SpeechHandle, Handle, GazeHandle, PoseHandle, PuppetHandle, Handle],
+    Blocking,
+):
     """A client's requests, each giving a handle."""
 
     _send = _send
 
 
-class Client(Calls, Requests[Ending, Ending, Ending, GazeHandle, PoseHandle, Handle], Blocking):
+class Client(
+    Calls, Requests[Ending, Ending, Ending, GazeHandle, PoseHandle, PuppetHandle, Handle], Blocking
+):
     """A connection to an animation process, from `connect`.
 
     Plays, speech and glitches run to their end. Other requests have none, and give a handle.

@@ -146,6 +146,8 @@ class Follower:
             if kind == "pose" and self._target:
                 by_joint = {key: self._target[key] | target[key] for key in ("joints", "units")}
                 target = {**self._target, **target, **by_joint}
+            elif kind == "placement" and self._target and "animation" in self._target:
+                target = {"animation": self._target["animation"], **target}
             self._target = target
             self._targets_given += 1
             if not self._steering:

@@ -14,14 +14,20 @@ from ._errors import ConnectionLost, Error, Incomplete, NoEvent, NotFound, Still
 from ._follower import Follower
 from ._link import Link
 from ._replies import Ending, Event, Update, WatchUpdate
-from ._values import Gaze, Pose
+from ._values import Gaze, Placement, Pose
 from ._voice import Voice
 from ._waiting import Monitor, in_background, operation
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
-Target = TypeVar("Target", Gaze, Pose)
+Target = TypeVar("Target", Gaze, Pose, Placement)
+
+
+def _kind(target: Gaze | Pose | Placement) -> str:
+    if isinstance(target, Placement):
+        return "placement"
+    return "gaze" if isinstance(target, Gaze) else "pose"
 
 
 class BaseHandle:
@@ -156,11 +162,10 @@ class Steering(BaseHandle, Generic[Target]):
 
         An error says that the request is over, or that an earlier target was refused.
         """
-        self._follower.steer("gaze" if isinstance(target, Gaze) else "pose", target._fields())
+        self._follower.steer(_kind(target), target._fields())
 
     async def _set_target(self, target: Target) -> None:
-        kind = "gaze" if isinstance(target, Gaze) else "pose"
-        await self._follower.set_target(kind, target._fields())
+        await self._follower.set_target(_kind(target), target._fields())
 
 
 class GazeControls(Steering[Gaze]):
@@ -174,6 +179,13 @@ class PoseControls(Steering[Pose]):
     @operation
     async def set_target(self, target: Pose) -> None:
         """Replaces some of its targets, and waits until that is accepted."""
+        await self._set_target(target)
+
+
+class PuppetControls(Steering[Placement]):
+    @operation
+    async def set_target(self, target: Placement) -> None:
+        """Moves the actor, and waits until that is accepted."""
         await self._set_target(target)
 
 

@@ -193,6 +193,32 @@ class Pose:
 
 
 @dataclass(frozen=True)
+class Placement:
+    """Where an actor is in the world, whose Z is up, and how far into which of its animations.
+
+    With no yaw it faces along X. With no `animation` the last one stays, or else its first.
+    """
+
+    x: Length
+    y: Length
+    z: Length | None = None
+    _: KW_ONLY
+    roll: Angle | None = None
+    pitch: Angle | None = None
+    yaw: Angle | None = None
+    animation: str | None = None
+    clip_time: float = 0.0
+
+    def _fields(self) -> Fields:
+        lengths = {"x": self.x, "y": self.y, "z": self.z}
+        angles = {"roll": self.roll, "pitch": self.pitch, "yaw": self.yaw}
+        fields: Fields = {"clip_time": self.clip_time}
+        fields |= {name: si(name, it, Length) for name, it in lengths.items() if it is not None}
+        fields |= {name: si(name, it, Angle) for name, it in angles.items() if it is not None}
+        return fields | ({"animation": self.animation} if self.animation else {})
+
+
+@dataclass(frozen=True)
 class Marker:
     """Among a speech's chunks: an event for when all before it has been heard."""
 

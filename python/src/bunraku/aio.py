@@ -14,6 +14,7 @@ from ._handles import (
     GazeControls,
     PlayControls,
     PoseControls,
+    PuppetControls,
     SpeechControls,
 )
 from ._replies import Ending, Update, WatchUpdate
@@ -86,6 +87,10 @@ class PoseHandle(Handle, PoseControls):
     """A pose, which can be steered."""
 
 
+class PuppetHandle(Handle, PuppetControls):
+    """An actor, which can be steered."""
+
+
 class Watch(BaseWatch, Awaiting):
     """What happens, as it happens: iterate over it."""
 
@@ -105,10 +110,11 @@ _HANDLES: dict[str, type[Handle]] = {
     "speech": SpeechHandle,
     "gaze": GazeHandle,
     "pose": PoseHandle,
+    "puppet": PuppetHandle,
 }
 
 
-def _send(self: Requests[Any, Any, Any, Any, Any, Any], order: Order) -> Any:
+def _send(self: Requests[Any, Any, Any, Any, Any, Any, Any], order: Order) -> Any:
     work = order.send(self._link, self._way, _HANDLES.get(order.kind, Handle))
     return work if order.runs_to_end(self._way) else Opening(work)
 
@@ -120,6 +126,7 @@ class Starter(
         Opening[Handle],
         Opening[GazeHandle],
         Opening[PoseHandle],
+        Opening[PuppetHandle],
         Opening[Handle],
     ]
 ):
@@ -136,6 +143,7 @@ class Client(
         Pending[Ending],
         Opening[GazeHandle],
         Opening[PoseHandle],
+        Opening[PuppetHandle],
         Opening[Handle],
     ],
     Awaiting,
