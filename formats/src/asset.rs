@@ -95,7 +95,12 @@ pub(crate) fn read(file: &File, root: &Root, sprites: &BTreeMap<Name, Sprite>) -
         Some(Format::Picture | Format::Sound) | None => Ok(Vec::new()),
     };
     let assets = assets.map_err(|cause| reader.log.error(cause)).unwrap_or_default();
-    Contents { assets, problems: reader.log.finish(), looks_around: reader.looks_around, parts: reader.parts }
+    Contents {
+        assets,
+        problems: reader.log.finish(),
+        looks_around: reader.looks_around,
+        parts: reader.parts,
+    }
 }
 
 /// A file being read, and its surroundings.
@@ -121,10 +126,11 @@ impl Reader<'_> {
     pub fn model_beside(&mut self, relative: &str) -> Result<Arc<ModelFile>, String> {
         if !self.models.contains_key(relative) {
             self.looks_around = true;
-            let model = skeletal::read_beside(relative, self.file, self.root).map(|(file, model)| {
-                self.parts.push(file.real_path());
-                Arc::new(model)
-            });
+            let model =
+                skeletal::read_beside(relative, self.file, self.root).map(|(file, model)| {
+                    self.parts.push(file.real_path());
+                    Arc::new(model)
+                });
             self.models.insert(relative.into(), model);
         }
         self.models[relative].clone()
@@ -140,13 +146,14 @@ impl Reader<'_> {
 
     fn world(&mut self, bytes: &[u8]) -> Result<Vec<Asset>, String> {
         self.looks_around = true;
-        let world = match world::parse(bytes, self.file, self.root, &SearchPaths::from_environment()) {
-            // A folder of Gazebo's models has a `model.sdf` for each.
-            Err(cause) if cause.ends_with(world::NO_ACTOR) && !self.root.is_one_file() => {
-                return Ok(Vec::new());
-            }
-            world => world?,
-        };
+        let world =
+            match world::parse(bytes, self.file, self.root, &SearchPaths::from_environment()) {
+                // A folder of Gazebo's models has a `model.sdf` for each.
+                Err(cause) if cause.ends_with(world::NO_ACTOR) && !self.root.is_one_file() => {
+                    return Ok(Vec::new());
+                }
+                world => world?,
+            };
         world.warnings.iter().for_each(|warning| self.log.warning(warning));
         let clips = world.clips.into_iter().map(|clip| {
             let paths = clip.tracks().script.iter().flat_map(|script| script.trajectories());
@@ -222,7 +229,8 @@ impl Reader<'_> {
             Ok(vec![Asset::Sounds(sounds::read_manifest(&toml, self)?)])
         } else if toml.has_any(&rig::KEYS) || self.root.is_one_file() && toml.has_any(&["name"]) {
             self.looks_around = toml.has_any(&["skeleton"]);
-            rig::read(&toml, &mut |relative| skeletal::read_beside(relative, self.file, self.root)).map(|_| vec![Asset::Other])
+            rig::read(&toml, &mut |relative| skeletal::read_beside(relative, self.file, self.root))
+                .map(|_| vec![Asset::Other])
         } else if self.root.is_one_file() {
             native::read(&toml, self)
         } else {

@@ -32,7 +32,11 @@ impl ClipFormat {
             Format::Toml => Some(Self::Toml),
             Format::Json => Some(Self::Json),
             Format::Binary => Some(Self::Binary),
-            Format::Archive | Format::Skeleton | Format::World | Format::Picture | Format::Sound => None,
+            Format::Archive
+            | Format::Skeleton
+            | Format::World
+            | Format::Picture
+            | Format::Sound => None,
         }
     }
 

@@ -24,9 +24,15 @@ fn describe(ReadClip { clip, lines, .. }: &ReadClip, rig: &Rig, log: &mut Log) {
         format!("{line}clip {:?}", clip.name())
     };
     let first_line = |track| lines.iter().find(|((own, _), _)| *own == track).map(|(_, line)| line);
+    if let Some(mismatch) = crate::skeletal::mismatch(clip, rig) {
+        log.warning(format_args!("{}: {mismatch}", place(None)));
+    }
+    let is_bone =
+        |name: &str| clip.tracks().motion.iter().any(|it| it.skeleton.find(name).is_some());
     let mut skipped = Vec::new();
     for misfit in misfits(clip, rig) {
         match misfit {
+            Misfit::Skipped(track) if is_bone(&track) => {}
             // That a robot has no lift, or no screen, is no mistake of the clip's.
             Misfit::Skipped(track) if is_standard(&track) => skipped.push(track),
             Misfit::Skipped(track) => {

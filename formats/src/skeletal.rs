@@ -5,8 +5,10 @@
 
 mod assets;
 mod bvh;
+mod collada;
 mod gltf;
 mod import;
+mod mismatch;
 mod posture;
 mod second_life;
 mod stl;
@@ -21,6 +23,7 @@ use bunraku_core::skeleton::{Model, Quat, Skeleton};
 
 pub(crate) use self::assets::{assets, key_count};
 pub use self::import::{Import, Playing};
+pub use self::mismatch::mismatch;
 pub use self::posture::Posture;
 use crate::file::File;
 use crate::{Problem, Root, sounds};
@@ -30,6 +33,8 @@ use crate::{Problem, Root, sounds};
 pub enum Kind {
     /// `.bvh`, or QAvimator's `.avm`.
     Bvh,
+    /// `.dae`.
+    Collada,
     /// `.gltf` or `.glb`.
     Gltf,
     /// `.urdf`.
@@ -41,6 +46,7 @@ impl Kind {
     pub fn of(path: &Path) -> Option<Self> {
         Some(match path.extension()?.to_ascii_lowercase().to_str()? {
             "bvh" | "avm" => Self::Bvh,
+            "dae" => Self::Collada,
             "gltf" | "glb" => Self::Gltf,
             "urdf" => Self::Urdf,
             _ => return None,
@@ -115,7 +121,11 @@ pub(crate) fn read_file(file: &File, root: &Root) -> Result<ModelFile, Problem> 
 }
 
 /// Reads the skeleton file at a path from `from`, a file of `root`. Gives both, or the whole cause.
-pub(crate) fn read_beside(relative: &str, from: &File, root: &Root) -> Result<(File, ModelFile), String> {
+pub(crate) fn read_beside(
+    relative: &str,
+    from: &File,
+    root: &Root,
+) -> Result<(File, ModelFile), String> {
     let file = sounds::locate(&relative.replace('\\', "/"), from, root);
     let file = file.map_err(|cause| format!("{relative:?} {cause}"))?;
     let model = read_file(&file, root).map_err(|problem| problem.to_string())?;
@@ -128,6 +138,7 @@ pub(crate) type Beside<'a> = &'a mut dyn FnMut(&str) -> Result<File, &'static st
 pub(crate) fn parse(path: &Path, bytes: &[u8], beside: Beside) -> Result<ModelFile, String> {
     match Kind::of(path) {
         Some(Kind::Bvh) => bvh::read(bytes),
+        Some(Kind::Collada) => collada::read(bytes),
         Some(Kind::Gltf) => gltf::read(bytes, beside),
         Some(Kind::Urdf) => urdf::read(bytes, beside),
         None => Err("a skeleton file ends in .bvh, .avm, .dae, .gltf, .glb or .urdf".into()),

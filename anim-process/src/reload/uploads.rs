@@ -28,8 +28,8 @@ pub(super) fn check(name: &str, size: usize) -> Result<(), Status> {
     } else if name.contains(['/', '\\']) || name.contains(char::is_control) {
         "give a file's name alone, with no folder and no control character".into()
     } else if !is_asset(name) {
-        "its name must end in .toml, .json, .bin, .tar, .wav, .flac, .ogg, .mp3 or .png, and not \
-         begin with . or ~"
+        "its name must end in .toml, .json, .bin, .tar, .wav, .flac, .ogg, .mp3 or .png, or as a \
+         skeleton file's does, and not begin with . or ~"
             .into()
     } else if size > MAX_FILE {
         format!("it has {size} bytes; an upload may have {MAX_FILE}")

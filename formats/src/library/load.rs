@@ -239,7 +239,9 @@ impl Merge<'_> {
                 }
                 // A file of motion alone must not undress a rig whose file has the same stem.
                 let models = &mut self.loaded.library.models;
-                if !model.meshes.is_empty() || models.get(&name).is_none_or(|it| it.meshes.is_empty()) {
+                if !model.meshes.is_empty()
+                    || models.get(&name).is_none_or(|it| it.meshes.is_empty())
+                {
                     models.insert(name, model);
                 }
             }

@@ -15,7 +15,10 @@ use crate::problem::Log;
 use crate::units::{metres, radians};
 use crate::vector::{LIFT_RANGE_MM, lift_track};
 
-pub(super) const TRACKS: [&str; 12] = ["from", "head", "lift", "joints", "drive", "path", "face", "sprites", "lights", "sounds", "events", "loop"];
+pub(super) const TRACKS: [&str; 12] = [
+    "from", "head", "lift", "joints", "drive", "path", "face", "sprites", "lights", "sounds",
+    "events", "loop",
+];
 pub(super) const EASINGS: [(&str, Easing); 5] = [
     ("smooth", Easing::Smooth),
     ("in", Easing::In),
@@ -48,7 +51,11 @@ pub(super) fn read(
                 counts.insert(track, crate::skeletal::key_count(&draft.tracks));
                 continue;
             }
-            "path" => node.open_table().ok().and_then(|it| Some(it.get("to")?.items())).unwrap_or_default(),
+            "path" => node
+                .open_table()
+                .ok()
+                .and_then(|it| Some(it.get("to")?.items()))
+                .unwrap_or_default(),
             "loop" => continue,
             _ => node.items(),
         };

@@ -23,8 +23,11 @@ const KEYS: [&str; 12] = [
 
 /// A file's name alone stands for a table with only `file`.
 pub(super) fn tracks(node: &Node, reader: &mut Reader) -> Result<Tracks, String> {
-    let (file, import, playing) =
-        if node.is_text() { (node.clone(), Import::default(), Playing::default()) } else { settings(node)? };
+    let (file, import, playing) = if node.is_text() {
+        (node.clone(), Import::default(), Playing::default())
+    } else {
+        settings(node)?
+    };
     let path = file.text()?;
     let model = reader.model_beside(path).map_err(|cause| file.fault(cause))?;
     if let Some(guess) = model.guess(import).filter(|_| !playing.second_life) {

@@ -17,7 +17,8 @@ pub(crate) fn assets(stem: &str, file: &ModelFile, log: &mut Log) -> Result<Vec<
     let model = file.in_metres(Import::default());
     let mut assets = Vec::new();
     for (animation, (_, motion)) in file.animations().zip(&model.motions) {
-        let name = if model.motions.len() == 1 { stem.into() } else { format!("{stem}.{animation}") };
+        let name =
+            if model.motions.len() == 1 { stem.into() } else { format!("{stem}.{animation}") };
         let tracks = Tracks::of_motion(motion.clone());
         let counts = BTreeMap::from([("from", key_count(&tracks))]);
         match Clip::new(&name, tracks) {

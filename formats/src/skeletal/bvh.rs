@@ -146,7 +146,11 @@ impl Rows {
             }
             warnings.push(words.fault(cause));
         }
-        Ok(Self { times: (0..count).map(|row| (row as f64 * step) as f32).collect(), values, width })
+        Ok(Self {
+            times: (0..count).map(|row| (row as f64 * step) as f32).collect(),
+            values,
+            width,
+        })
     }
 
     /// Reads one more, if there is one. A row may be wrapped, but must end where a line does:
@@ -200,7 +204,9 @@ impl Rows {
         part: fn(&Transform) -> T,
     ) -> Result<Option<Curve<T>>, String> {
         let values = || keys.iter().map(part).collect();
-        is_wanted.then(|| Curve::new(self.times.clone(), values(), Interpolation::Linear)).transpose()
+        is_wanted
+            .then(|| Curve::new(self.times.clone(), values(), Interpolation::Linear))
+            .transpose()
     }
 }
 
@@ -224,7 +230,8 @@ fn after_rows(words: &mut Words, warnings: &mut Vec<String>) -> Option<(usize, u
     let (mut ahead, mut ends) = (words.clone(), [None; 2]);
     while let Some(line) = ahead.row() {
         let Some((key, value)) = line.split_once(':') else { continue };
-        if let Some(end) = ["LoopIn", "LoopOut"].iter().position(|it| it.eq_ignore_ascii_case(key)) {
+        if let Some(end) = ["LoopIn", "LoopOut"].iter().position(|it| it.eq_ignore_ascii_case(key))
+        {
             ends[end] = value.trim().parse().ok();
         }
     }

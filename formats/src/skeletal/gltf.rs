@@ -88,7 +88,8 @@ impl Scene {
         let opening = root.scenes.get(root.scene.map_or(0, |index| index.value()));
         let opening = opening.map(|scene| BTreeSet::from_iter(values(&scene.nodes)));
 
-        let (mut tree, mut bones, mut shown) = (Tree::default(), vec![None; root.nodes.len()], vec![]);
+        let (mut tree, mut bones, mut shown) =
+            (Tree::default(), vec![None; root.nodes.len()], vec![]);
         let tops = (0..root.nodes.len()).rev().filter(|&node| !has_parent[node]);
         let mut pending: Vec<_> = tops.map(|node| (node, None, opening.is_none())).collect();
         let mut namer = Namer::new(root);

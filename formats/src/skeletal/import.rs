@@ -59,7 +59,8 @@ impl ModelFile {
     }
 
     fn skeleton_in_metres(&self, import: Import) -> Arc<Skeleton> {
-        let (unit, mut skeleton) = (import.unit.unwrap_or(self.unit), (*self.model.skeleton).clone());
+        let (unit, mut skeleton) =
+            (import.unit.unwrap_or(self.unit), (*self.model.skeleton).clone());
         skeleton.basis = import.up.unwrap_or(self.up).basis();
         for bone in &mut skeleton.bones {
             bone.rest.translation *= unit;
@@ -96,11 +97,16 @@ impl ModelFile {
         if let (Kind::Bvh, Some((_, motion))) = (self.kind, model.motions.first()) {
             // With every angle at zero, a BVH figure is often folded up, or half under the floor.
             let bones = &mut Arc::make_mut(&mut model.skeleton).bones;
-            motion.bones.iter().for_each(|it| bones[it.bone].rest = it.at(0.0, bones[it.bone].rest));
+            motion
+                .bones
+                .iter()
+                .for_each(|it| bones[it.bone].rest = it.at(0.0, bones[it.bone].rest));
         }
         let scale = import.unit.map_or(1.0, |unit| unit / self.unit);
         let mut rig = match self.kind {
-            Kind::Urdf if scale != 1.0 && self.joints.iter().any(|it| it.unit == JointUnit::Metres) => {
+            Kind::Urdf
+                if scale != 1.0 && self.joints.iter().any(|it| it.unit == JointUnit::Metres) =>
+            {
                 return Err("a URDF file with sliding joints must stay in metres".into());
             }
             Kind::Urdf => {
@@ -202,7 +208,9 @@ impl Playing {
         }
         motion.numbers.retain(|number| self.only.iter().any(|name| **name == *number.name));
         let mut kept = vec![false; motion.skeleton.bones.len()];
-        for name in self.only.iter().filter(|name| motion.numbers.iter().all(|it| *it.name != ***name)) {
+        for name in
+            self.only.iter().filter(|name| motion.numbers.iter().all(|it| *it.name != ***name))
+        {
             let named = bones_named(&motion.skeleton, name)?;
             kept.iter_mut().zip(named).for_each(|(kept, named)| *kept |= named);
         }

@@ -66,7 +66,8 @@ impl ModelFile {
         }
         let mut positions: Vec<_> = self.joints.iter().map(|joint| joint.rest).collect();
         for bone in &self.model.skeleton.bones {
-            if let Articulation::Hinge(_, route) | Articulation::Slide(_, route) = bone.articulation {
+            if let Articulation::Hinge(_, route) | Articulation::Slide(_, route) = bone.articulation
+            {
                 positions[route.joint] = 0.0;
             }
         }

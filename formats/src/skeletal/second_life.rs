@@ -56,7 +56,8 @@ fn is_moved(curves: &BoneMotion) -> bool {
         let mut values = curve.into_iter().flat_map(Curve::values);
         values.next().is_some_and(|first| values.any(|value| apart(first, value) > THRESHOLD))
     }
-    let swing = |a: Quat, b: Quat| [Vec3::X, Vec3::Y].iter().map(|&it| (a * it).distance(b * it)).sum();
+    let swing =
+        |a: Quat, b: Quat| [Vec3::X, Vec3::Y].iter().map(|&it| (a * it).distance(b * it)).sum();
     leaves(curves.rotation.as_ref(), swing) || leaves(curves.translation.as_ref(), Vec3::distance)
 }
 
@@ -74,7 +75,11 @@ fn shown<T: Interpolate>(
 
 /// Makes the motion stand still from `at` for `seconds`, which is what a loop of no length repeats.
 pub(super) fn hold(motion: &mut Motion, at: f32, seconds: f32) -> Result<(), String> {
-    fn held<T: Interpolate>(curve: &mut Option<Curve<T>>, at: f32, seconds: f32) -> Result<(), String> {
+    fn held<T: Interpolate>(
+        curve: &mut Option<Curve<T>>,
+        at: f32,
+        seconds: f32,
+    ) -> Result<(), String> {
         let Some(curve) = curve else { return Ok(()) };
         let keys = || curve.times().iter().copied().zip(curve.values());
         let still = [at, at + seconds].map(|time| (time, curve.at(at)));

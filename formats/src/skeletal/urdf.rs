@@ -25,7 +25,8 @@ pub(super) fn read(bytes: &[u8], beside: Beside) -> Result<ModelFile, String> {
     }
     let robot = urdf_rs::read_from_string(&text).map_err(|it| format!("it is not URDF: {it}"))?;
     let (mut tree, placed) = links(&robot)?;
-    let mut looks = Looks { robot: &robot, beside, budget: Budget::new(), meshes: vec![], unread: vec![] };
+    let mut looks =
+        Looks { robot: &robot, beside, budget: Budget::new(), meshes: vec![], unread: vec![] };
     for (index, (link, _)) in placed.iter().enumerate() {
         let shapes = looks.of(link, index);
         tree.bones[index].shapes = shapes.map_err(|it| format!("link {:?}: {it}", link.name))?;
@@ -71,7 +72,8 @@ fn links(robot: &Robot) -> Result<(Tree, Vec<Placed<'_>>), String> {
         below.entry(ends[0]).or_default().push(joint);
     }
     let tops = robot.links.iter().rev().filter(|link| !hung.contains(&link.name));
-    let mut pending: Vec<_> = tops.map(|link| (&link.name, None::<&urdf_rs::Joint>, None)).collect();
+    let mut pending: Vec<_> =
+        tops.map(|link| (&link.name, None::<&urdf_rs::Joint>, None)).collect();
     let (mut tree, mut placed) = (Tree::default(), Vec::new());
     while let Some((name, joint, parent)) = pending.pop() {
         let rest = joint.map(|joint| transform(&joint.origin)).unwrap_or_default();
@@ -94,7 +96,8 @@ fn vector(of: &urdf_rs::Vec3) -> Vec3 {
 
 fn transform(pose: &Pose) -> Transform {
     let [roll, pitch, yaw] = vector(&pose.rpy).to_array();
-    let turn = Quat::from_rotation_z(yaw) * Quat::from_rotation_y(pitch) * Quat::from_rotation_x(roll);
+    let turn =
+        Quat::from_rotation_z(yaw) * Quat::from_rotation_y(pitch) * Quat::from_rotation_x(roll);
     Transform::new(vector(&pose.xyz), turn)
 }
 
@@ -122,7 +125,12 @@ fn motor(joint: &urdf_rs::Joint) -> Option<Joint> {
     })
 }
 
-fn articulate(rig: &mut Rig, bone: usize, joint: &urdf_rs::Joint, robot: &Robot) -> Result<(), String> {
+fn articulate(
+    rig: &mut Rig,
+    bone: usize,
+    joint: &urdf_rs::Joint,
+    robot: &Robot,
+) -> Result<(), String> {
     let moving = match joint.joint_type {
         JointType::Fixed => return Ok(()),
         JointType::Revolute | JointType::Continuous => Articulation::Hinge,
@@ -194,19 +202,31 @@ impl Looks<'_> {
                     let triangles: Vec<_> = firsts.map(|at| [at, at + 1, at + 2]).collect();
                     tree::check_mesh(&positions, &triangles)?;
                     let (name, bone) = (link.name.as_str().into(), Some(bone));
-                    self.meshes.push(Mesh { name, positions, triangles, colour, bone, ..Mesh::default() });
+                    self.meshes.push(Mesh {
+                        name,
+                        positions,
+                        triangles,
+                        colour,
+                        bone,
+                        ..Mesh::default()
+                    });
                 }
-                Err(cause) => self.unread.push((link.name.clone(), format!("{filename:?} {cause}"))),
+                Err(cause) => {
+                    self.unread.push((link.name.clone(), format!("{filename:?} {cause}")))
+                }
             }
         }
         if shapes.is_empty() && self.meshes.len() == meshes {
-            shapes.extend(link.collision.iter().filter_map(|it| shape(&it.geometry, &it.origin, None)));
+            shapes.extend(
+                link.collision.iter().filter_map(|it| shape(&it.geometry, &it.origin, None)),
+            );
         }
         Ok(shapes)
     }
 
     fn colour(&self, material: &urdf_rs::Material) -> Option<Rgb> {
-        let named = || self.robot.materials.iter().find(|it| it.name == material.name)?.color.as_ref();
+        let named =
+            || self.robot.materials.iter().find(|it| it.name == material.name)?.color.as_ref();
         let [red, green, blue, _] = material.color.as_ref().or_else(named)?.rgba.0;
         Some(tree::colour([red, green, blue].map(|part| part as f32)))
     }
@@ -217,7 +237,9 @@ impl Looks<'_> {
             return Err("is not an STL file".into());
         }
         let file = match name.strip_prefix("package://").and_then(|it| it.split_once('/')) {
-            Some((_, path)) => (self.beside)(path).or_else(|_| (self.beside)(&format!("../{path}"))),
+            Some((_, path)) => {
+                (self.beside)(path).or_else(|_| (self.beside)(&format!("../{path}")))
+            }
             None => (self.beside)(name.strip_prefix("file://").unwrap_or(name)),
         }?;
         let corners = file.read().map_err(|it| it.message).and_then(|bytes| stl::read(&bytes));

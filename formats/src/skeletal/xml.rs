@@ -18,9 +18,8 @@ pub(super) fn screened(bytes: &[u8], top: &str) -> Result<String, String> {
         false => Err(fault),
     })?;
     let text = text::with_plain_line_ends(&text);
-    let fault = |at: usize, cause: &str| {
-        format!("line {}: {cause}", 1 + text[..at].matches('\n').count())
-    };
+    let fault =
+        |at: usize, cause: &str| format!("line {}: {cause}", 1 + text[..at].matches('\n').count());
     let (mut open, mut elements) = (Vec::new(), 0);
     // What has been kept, and how far the text has been read.
     let (mut kept, mut done) = (String::new(), 0);
@@ -28,14 +27,10 @@ pub(super) fn screened(bytes: &[u8], top: &str) -> Result<String, String> {
         let rest = &text[at..];
         let length = markup_length(rest).map_err(|cause| fault(at, cause))?;
         let tag = &rest[..length];
-        if !open.is_empty() {
-            kept += &text[done..at];
-        }
+        keep(&mut kept, &text[done..at], !open.is_empty());
         done = at + length;
-        if tag.starts_with("<![CDATA[") && !open.is_empty() {
-            kept += tag;
-        }
         if tag.starts_with("<!") || tag.starts_with("<?") {
+            keep(&mut kept, tag, tag.starts_with("<![CDATA[") && !open.is_empty());
             continue;
         }
         kept += tag;
@@ -66,6 +61,11 @@ pub(super) fn screened(bytes: &[u8], top: &str) -> Result<String, String> {
         Some(name) => fault(text.len(), &format!("the file is cut short, inside <{name}>")),
         None => fault(0, &format!("it is not XML: there is no <{top}>")),
     })
+}
+
+/// What is not wanted leaves its line ends, so that all else stays on its own line.
+fn keep(kept: &mut String, text: &str, is_wanted: bool) {
+    if is_wanted { kept.push_str(text) } else { kept.extend(text.matches('\n')) }
 }
 
 /// The length of the tag, comment or declaration with which `text` begins.

@@ -9,7 +9,11 @@ use gltf::json::animation::{self, Channel, Property};
 use super::Scene;
 use super::data::{Data, item, valid};
 
-pub(super) fn read(animation: &Animation, scene: &Scene, data: &mut Data) -> Result<Motion, String> {
+pub(super) fn read(
+    animation: &Animation,
+    scene: &Scene,
+    data: &mut Data,
+) -> Result<Motion, String> {
     let mut curves = Curves::default();
     for (index, channel) in animation.channels.iter().enumerate() {
         curves
@@ -51,7 +55,8 @@ impl Curves {
                     Some(Curve::new(times, data.vectors(sampler.output)?, how)?);
             }
             Property::Scale => {
-                self.bone(bone).scale = Some(Curve::new(times, data.vectors(sampler.output)?, how)?);
+                self.bone(bone).scale =
+                    Some(Curve::new(times, data.vectors(sampler.output)?, how)?);
             }
             Property::Rotation => {
                 let numbers = data.numbers(sampler.output, 4)?;

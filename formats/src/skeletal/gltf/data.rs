@@ -99,7 +99,8 @@ impl<'a> Data<'a> {
         if own != width {
             return Err(format!("its elements have {own} numbers, where {width} are needed"));
         }
-        let (kind, count) = (valid(&accessor.component_type, "componentType")?.0, size(accessor.count));
+        let (kind, count) =
+            (valid(&accessor.component_type, "componentType")?.0, size(accessor.count));
         let number = |bytes| cast(component(bytes, kind, accessor.normalized));
         let mut numbers = match accessor.buffer_view {
             Some(view) => {
@@ -110,14 +111,20 @@ impl<'a> Data<'a> {
             None => vec![cast(0.0); count * width],
         };
         if let Some(sparse) = &accessor.sparse {
-            let (places, values, few) = (&sparse.indices, &sparse.values, size(sparse.count).min(count));
+            let (places, values, few) =
+                (&sparse.indices, &sparse.values, size(sparse.count).min(count));
             let index = valid(&places.component_type, "sparse componentType")?.0;
             let places =
                 self.elements(places.buffer_view, size(places.byte_offset), few, index.size())?;
-            let values =
-                self.elements(values.buffer_view, size(values.byte_offset), few, width * kind.size())?;
+            let values = self.elements(
+                values.buffer_view,
+                size(values.byte_offset),
+                few,
+                width * kind.size(),
+            )?;
             for (place, value) in places.zip(values) {
-                let element = numbers.chunks_exact_mut(width).nth(component(place, index, false) as usize);
+                let element =
+                    numbers.chunks_exact_mut(width).nth(component(place, index, false) as usize);
                 let element = element.ok_or("a sparse index is past its end")?;
                 for (to, bytes) in element.iter_mut().zip(value.chunks_exact(kind.size())) {
                     *to = number(bytes);
@@ -136,7 +143,8 @@ impl<'a> Data<'a> {
     ) -> Result<impl Iterator<Item = &[u8]>, String> {
         let view = item(&self.root.buffer_views, index, "bufferView")?;
         let stride = view.byte_stride.map_or(length, |stride| stride.0.max(length));
-        let needs = count.checked_sub(1).map_or(0, |it| it.saturating_mul(stride).saturating_add(length));
+        let needs =
+            count.checked_sub(1).map_or(0, |it| it.saturating_mul(stride).saturating_add(length));
         let bytes = self.buffers.get(view.buffer.value()).and_then(|buffer| {
             let from = buffer.get(view.byte_offset.map_or(0, size)..)?;
             from.get(..size(view.byte_length))?.get(offset..)?.get(..needs)

@@ -53,7 +53,9 @@ fn surface(primitive: &Primitive, names: &[Name], data: &mut Data) -> Result<Opt
     let runs = indices.windows(3).enumerate();
     let triangles: Vec<_> = match valid(&primitive.mode, "mode")? {
         Mode::Triangles => indices.as_chunks().0.to_vec(),
-        Mode::TriangleStrip => runs.map(|(at, it)| [it[0], it[1 + at % 2], it[2 - at % 2]]).collect(),
+        Mode::TriangleStrip => {
+            runs.map(|(at, it)| [it[0], it[1 + at % 2], it[2 - at % 2]]).collect()
+        }
         Mode::TriangleFan => runs.map(|(_, it)| [it[1], it[2], indices[0]]).collect(),
         _ => return Ok(None),
     };
@@ -118,7 +120,8 @@ fn bind(
             None => Some(Mat4::IDENTITY),
         };
         let matrix = matrix.filter(Mat4::is_finite);
-        let matrix = matrix.ok_or_else(|| format!("joint {index} of its skin has no sound matrix"))?;
+        let matrix =
+            matrix.ok_or_else(|| format!("joint {index} of its skin has no sound matrix"))?;
         bones.push((scene.bone(joint)?, Affine3A::from_mat4(matrix)));
     }
     let (mut influences, mut all) = (Vec::new(), Vec::new());

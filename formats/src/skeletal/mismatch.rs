@@ -1,0 +1,25 @@
+//! Why a skeleton's clip does not fit a rig.
+
+use bunraku_core::source::{Misfit, misfits};
+use bunraku_core::{Clip, Rig};
+
+use crate::problem::some_of;
+
+/// Names the joints of the clip that the rig would skip, and the one at which the two part ways.
+pub fn mismatch(clip: &Clip, rig: &Rig) -> Option<String> {
+    let skeleton = &clip.tracks().motion.as_ref()?.skeleton;
+    let skipped = misfits(clip, rig).into_iter().filter_map(|misfit| match misfit {
+        Misfit::Skipped(name) if skeleton.find(&name).is_some() => Some(name),
+        _ => None,
+    });
+    let skipped = Some(some_of(skipped)).filter(|names| !names.is_empty())?;
+    let cause = match skeleton.pair_with(&rig.skeleton) {
+        _ if rig.skeleton.bones.is_empty() => "it has no skeleton; choose a rig with --rig".into(),
+        Err(at) if at.ours.is_empty() => {
+            format!("the clip has {} top joints, and the rig {}", at.ours_count, at.theirs_count)
+        }
+        Err(mismatch) => format!("the skeletons differ: in the clip, {mismatch}"),
+        Ok(_) => "their counterparts are not ball joints".into(),
+    };
+    Some(format!("the rig {:?} skips the joints {skipped}, since {cause}", rig.name))
+}
