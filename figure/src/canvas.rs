@@ -88,15 +88,21 @@ impl Canvas {
         };
         let across = Vec3::new(b.y - c.y, c.y - a.y, a.y - b.y) / area;
         let down = Vec3::new(c.x - b.x, a.x - c.x, b.x - a.x) / area;
-        let columns = span(low.x, high.x, width);
         for row in span(low.y, high.y, self.height * FINE) {
             let start = Vec3::X + down * (row as f32 - a.y);
-            for column in columns.clone() {
-                let shares = start + across * (column as f32 - a.x);
+            let (mut left, mut right) = (low.x, high.x);
+            for (share, slope) in start.to_array().into_iter().zip(across.to_array()) {
                 // The allowance closes cracks that rounding would leave between neighbours.
-                if shares.x >= -1e-4 && shares.y >= -1e-4 && shares.z >= -1e-4 {
-                    visit(&mut self.samples[row * width + column], shares);
+                let edge = a.x - (share + 1e-4) / slope;
+                if slope > 0.0 {
+                    left = left.max(edge);
+                } else if slope < 0.0 {
+                    right = right.min(edge);
                 }
+            }
+            for column in span(left, right, width) {
+                let shares = start + across * (column as f32 - a.x);
+                visit(&mut self.samples[row * width + column], shares);
             }
         }
     }

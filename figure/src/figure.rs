@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use bunraku_core::skeleton::{Affine3A, Costume, Form, Mesh, Model, Vec3};
+use bunraku_core::skeleton::{Affine3A, Costume, Form, Mesh, Model, Morph, Vec3};
 use bunraku_core::{Name, Rig};
 
 use crate::{Stick, Surface, solids, sticks};
@@ -183,6 +183,10 @@ impl Figure {
         let bind = |bone: usize, bind: Affine3A| {
             ((bone < model.skeleton.bones.len()).then(|| costume.first_bone + bone), scale * bind)
         };
+        // In a world, each actor's bones and weights have its name before their own.
+        let (first, own) = (&rig.skeleton.bones[costume.first_bone], model.skeleton.bones.first());
+        let prefix = own.and_then(|own| first.name.strip_suffix(&*own.name)).unwrap_or_default();
+        let joint = |morph: &Morph| rig.joint_index(&format!("{prefix}{}", morph.name));
         for (index, mesh) in model.meshes.iter().enumerate() {
             if !self.admit(mesh) {
                 continue;
@@ -191,14 +195,13 @@ impl Figure {
                 self.surfaces.push(Surface::of(mesh));
                 self.surfaces.len() - 1
             });
-            let binds = match (&mesh.skin, mesh.bone, rig.skeleton.bones[costume.first_bone].parent)
-            {
+            let binds = match (&mesh.skin, mesh.bone, first.parent) {
                 (Some(skin), ..) => skin.bones.iter().map(|it| bind(it.0, it.1)).collect(),
                 (None, Some(bone), _) => vec![bind(bone, Affine3A::IDENTITY)],
                 (None, None, Some(carrier)) => vec![(Some(carrier), scale)],
                 (None, None, None) => vec![(None, Affine3A::from_quat(rig.skeleton.basis) * scale)],
             };
-            let weights = mesh.morphs.iter().map(|morph| rig.joint_index(&morph.name)).collect();
+            let weights = mesh.morphs.iter().map(joint).collect();
             let colour = mesh.colour.map_or(MESH_COLOUR, |colour| colour.0);
             self.pieces.push(Piece { surface, binds, weights, colour, is_line: false });
         }

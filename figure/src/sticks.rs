@@ -62,11 +62,15 @@ pub(crate) fn of(rig: &Rig, places: &[Affine3A], dressed: &[bool]) -> Vec<Stick>
         let stout = STOUTNESS * size.unwrap_or(LONE_SIZE);
         let mut add = |from: usize, end| {
             let is_bare = !dressed[from] && bones[from].shapes.is_empty();
-            let colour = COLOURS[side(&bone.name)];
+            // A sensor at the left of the right foot is still on the right.
+            let sides = [side(&bones[from].name), side(&bone.name)];
+            let colour = COLOURS[if sides[0] == 0 { sides[1] } else { sides[0] }];
             let stick = Stick { from, to: index, end, radius: stout, colour, is_bare };
-            // Fingers are thinner than legs.
+            // Fingers are thinner than legs, and so are a robot's sensors.
             let [start, end] = stick.ends(places);
-            let radius = (start.distance(end) * 0.2).clamp(0.4 * stout, stout);
+            let is_fitting = bone.articulation == Articulation::Fixed && children[index] == 0;
+            let most = if is_fitting { 0.4 * stout } else { stout };
+            let radius = (start.distance(end) * 0.2).clamp(0.4 * stout, most);
             sticks.push(Stick { radius, ..stick });
         };
         // Many captures have a marker on the floor, which the hips walk away from.
@@ -91,7 +95,14 @@ pub(crate) fn heading(rig: &Rig, places: &[Affine3A]) -> f32 {
         let points: Vec<_> = own.map(|(_, place)| Vec3::from(place.translation)).collect();
         points.iter().sum::<Vec3>() / points.len() as f32
     };
-    let forward = (middle(1) - middle(2)).cross(Vec3::Z).try_normalize();
+    // With no sides named, the way that the lowest joints stick out: toes point forwards.
+    let origin = |bone: usize| Vec3::from(places[bone].translation);
+    let joints = || (0..bones.len()).filter(|&bone| bones[bone].is_joint);
+    let extent = Bounds::of(joints().map(origin));
+    let toes = joints().filter(|&bone| origin(bone).z < extent.low.z + 0.03 * extent.size().z);
+    let toes: Vec3 = toes.filter_map(|bone| Some(origin(bone) - origin(bones[bone].parent?))).sum();
+    let toes = Some(toes.with_z(0.0)).filter(|way| way.length() > 0.03 * extent.size().z);
+    let forward = (middle(1) - middle(2)).cross(Vec3::Z).try_normalize().or(toes);
     match forward.filter(|_| rig.skeleton.costumes.len() < 2) {
         Some(way) => (way.y.atan2(way.x) / FRAC_PI_2).round() * FRAC_PI_2,
         // Robots face X by custom, and artists' models face -Y.
