@@ -25,6 +25,9 @@ use crate::assets::{self, Assets, DEFAULT_RIG};
 use crate::key::KeyFile;
 use crate::{parse, print, shutdown};
 
+/// Of the tracks that were skipped. A skeleton has hundreds.
+const MAX_NAMED: usize = 12;
+
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("where").required(true).multiple(true))]
 #[command(after_help = "\
@@ -126,6 +129,7 @@ fn render(args: Args, runtime: &tokio::runtime::Handle, stop: &AtomicBool) -> an
     };
     let programme = Programme::load(&roots, &args.items, Choice::new(&args.clip))?;
     programme.problems().iter().for_each(|problem| tracing::warn!("{problem}"));
+    programme.mismatches(&rig).for_each(|mismatch| tracing::warn!("{mismatch}"));
     if !programme.problems().is_empty() && args.assets.roots()?.len() == 1 {
         tracing::info!("sounds and sprites beside a clip's file are found with --assets FOLDER");
     }
@@ -164,8 +168,12 @@ fn render(args: Args, runtime: &tokio::runtime::Handle, stop: &AtomicBool) -> an
     runtime.block_on(audience.finish());
     output.map_or(Ok(()), Output::finish)?;
 
-    for skipped in render.skipped() {
+    let (named, rest) = render.skipped().split_at(render.skipped().len().min(MAX_NAMED));
+    for skipped in named {
         tracing::warn!("the track {:?} was skipped: {}", skipped.track, skipped.reason);
+    }
+    if !rest.is_empty() {
+        tracing::warn!("and {} more", rest.len());
     }
     let seconds = (Samples::FRAME * frames as i64).seconds();
     let extent = format!("{}, {seconds:.3} s", print::count(frames, "frame"));

@@ -120,9 +120,13 @@ impl fmt::Display for Ending {
                 None => causes.push((cause, vec![track])),
             }
         }
-        causes
-            .iter()
-            .try_for_each(|(cause, tracks)| write!(f, "; skipped {} ({cause})", tracks.join(", ")))
+        // A skeleton has hundreds.
+        const MAX_NAMED: usize = 12;
+        causes.iter().try_for_each(|(cause, tracks)| {
+            let (named, rest) = tracks.split_at(tracks.len().min(MAX_NAMED));
+            let more = (!rest.is_empty()).then(|| format!(" and {} more", rest.len()));
+            write!(f, "; skipped {}{} ({cause})", named.join(", "), more.unwrap_or_default())
+        })
     }
 }
 
