@@ -128,7 +128,7 @@ export class Stage {
     const { puppet, framing } = this.#own;
     const { origin, height, width } = framing.at(sample, this.#reel);
     const size = Math.max(height, 0.75 * width, 1e-4);
-    const distance = 2.15 * size + 0.4 * width;
+    const distance = Math.max(2.15 * height + 0.4 * width, 1.55 * width, size);
     const camera = this.#orbit.camera([0, 0, 0.46 * height], distance, puppet.figure.heading);
     const power = 10 ** Math.floor(Math.log10(size / 4));
     const square = power * ([5, 2].find((it) => it * power <= size / 4) ?? 1);

@@ -82,7 +82,7 @@ export class Puppet {
       yield {
         mesh: this.#skins[piece.surface].shaped(weights),
         matrices: binds(piece, places),
-        material: { colour: showsBones ? 0x5b6270 : piece.colour, gloss: GLOSS },
+        material: { colour: showsBones && !piece.isLine ? 0x5b6270 : piece.colour, gloss: GLOSS },
         hasShadow: !piece.isLine,
       };
     }
