@@ -40,7 +40,8 @@ impl Assets {
     /// The same, with the file that holds a rig's meshes beneath the paths, unless they have it.
     pub fn roots_for(&self, rig: &Path) -> anyhow::Result<Vec<Root>> {
         let (mut roots, real) = (self.roots()?, |path: &PathBuf| path.canonicalize().ok());
-        let is_given = |file: PathBuf| self.paths.iter().filter_map(real).any(|it| file.starts_with(it));
+        let is_given =
+            |file: PathBuf| self.paths.iter().filter_map(real).any(|it| file.starts_with(it));
         let model = bunraku_formats::rig_model(rig).filter(|it| !real(it).is_none_or(is_given));
         roots.splice(1..1, model.map(Root::Path));
         if PUPPET_RIGS.iter().any(|name| rig.as_os_str() == *name) {

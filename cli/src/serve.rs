@@ -115,7 +115,8 @@ pub async fn anim(mut args: AnimArgs, orphaned: impl Future) -> anyhow::Result<E
         rig: args.rig.is_some().then(|| rig.clone()),
     };
     let access = Access { key, driver, http: args.http };
-    let library = Library::load(&args.assets.roots_for(args.rig.as_deref().unwrap_or(DEFAULT_RIG.as_ref()))?);
+    let library =
+        Library::load(&args.assets.roots_for(args.rig.as_deref().unwrap_or(DEFAULT_RIG.as_ref()))?);
     let clock = match args.clock {
         Clock::Auto => ClockChoice::Auto,
         Clock::Audio => ClockChoice::Audio,

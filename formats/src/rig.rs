@@ -17,10 +17,10 @@ use toml::Spanned;
 use self::skeleton::Models;
 use crate::file::{File, Format};
 use crate::skeletal::{self, Import};
-use crate::{Problem, Root};
 use crate::text::{self, keyword};
 use crate::toml_text::Toml;
 use crate::units::{metres, radians};
+use crate::{Problem, Root};
 
 /// Reads and validates the rig in `bytes`. `file_label` names it in an error.
 pub fn parse_rig(file_label: &str, bytes: &[u8]) -> Result<Rig, Problem> {
@@ -170,7 +170,8 @@ pub(crate) fn read(toml: &Toml, models: Models) -> Result<(Rig, Wiring), String>
         |rig: &Rig, span| rig.validate().map_err(|error| toml.at(span, &error.to_string()));
     if let Some(table) = &file.skeleton {
         let fault = |cause| toml.at(table.span(), &format!("skeleton: {cause}"));
-        Rig { joints: rig.joints, skeleton: rig.skeleton, .. } = table.as_ref().rig(models).map_err(fault)?;
+        Rig { joints: rig.joints, skeleton: rig.skeleton, .. } =
+            table.as_ref().rig(models).map_err(fault)?;
     }
     let from_skeleton = rig.joints.len();
     for table in &file.joint {
@@ -179,7 +180,9 @@ pub(crate) fn read(toml: &Toml, models: Models) -> Result<(Rig, Wiring), String>
         let joint = table.as_ref().joint().map_err(fault)?;
         match rig.joints[..from_skeleton].iter_mut().find(|own| own.name == joint.name) {
             Some(own) if own.unit == joint.unit => *own = joint,
-            Some(_) => return Err(fault("the skeleton's joint of this name has another unit".into())),
+            Some(_) => {
+                return Err(fault("the skeleton's joint of this name has another unit".into()));
+            }
             None => rig.joints.push(joint),
         }
         validate(&rig, table.span())?;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use bunraku_core::source::{Action, Play, Step};
 use bunraku_core::{Request, RequestId, Rig, Settings, Streamer};
-use bunraku_formats::{Library, Root, parse_rig};
+use bunraku_formats::{Library, Root, parse_rig, read_rig};
 
 static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
 static VECTOR: LazyLock<Rig> = LazyLock::new(|| {
@@ -16,14 +16,17 @@ static VECTOR: LazyLock<Rig> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = parse_rig("rig.toml", bytes);
-    for name in ["asset.json", "asset.bin", "asset.tar", "sounds.toml"] {
+    let skeletons = ["asset.bvh", "asset.dae", "asset.glb", "asset.urdf"];
+    for name in ["asset.json", "asset.bin", "asset.tar", "sounds.toml"].iter().chain(&skeletons) {
         let path = FOLDER.path().join(name);
         std::fs::write(&path, bytes).unwrap();
+        let rig = skeletons.contains(name).then(|| read_rig(&path).ok()).flatten();
         let catalog = Library::load(&[Root::Path(path)]).catalog().clone();
         let Some(clip) = catalog.clips.keys().next().map(|name| Step::named(name)) else {
             continue;
         };
-        let mut streamer = Streamer::new(Settings::offline(VECTOR.clone(), 0), catalog);
+        let rig = rig.unwrap_or_else(|| VECTOR.clone());
+        let mut streamer = Streamer::new(Settings::offline(rig, 0), catalog);
         let play = Action::Play(Play::new(vec![clip]));
         streamer.handle(Request::new(RequestId(1), "fuzz", play).into()).unwrap();
         for _ in 0..30 {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bunraku_core::source::{ClipRef, Step};
-use bunraku_core::{Clip, Name};
+use bunraku_core::{Clip, Name, Rig};
 use bunraku_formats::world::is_world;
 use bunraku_formats::{Library, Problem, Root, Severity};
 
@@ -93,6 +93,18 @@ impl Programme {
     /// The warnings about the files to be played, and the errors in the other assets.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
+    }
+
+    /// For each of its skeleton clips that does not fit `rig`, where the two part ways.
+    pub fn mismatches<'a>(&'a self, rig: &'a Rig) -> impl Iterator<Item = String> {
+        self.steps.iter().filter_map(|step| {
+            let clip = match &step.clip {
+                ClipRef::Given(clip) => clip,
+                ClipRef::Named(name, _) => self.library.catalog().clips.get(name)?,
+            };
+            let cause = bunraku_formats::skeletal::mismatch(clip, rig)?;
+            Some(format!("clip {:?}: {cause}", clip.name()))
+        })
     }
 }
 

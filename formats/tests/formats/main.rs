@@ -10,6 +10,7 @@ mod native;
 mod real;
 mod reload;
 mod rigs;
+mod skeletons;
 mod sounds;
 mod support;
 mod wiring;
