@@ -172,6 +172,26 @@ fn tracks_that_the_rig_lacks_are_reported() {
 }
 
 #[test]
+fn a_skeleton_file_is_pictured_on_its_own_rig() {
+    let scratch = Scratch::new();
+    let file = scratch.write(
+        "bow.bvh",
+        "HIERARCHY\nROOT stem\n{\nOFFSET 0 0 0\nCHANNELS 3 Zrotation Xrotation Yrotation\n\
+         End Site\n{\nOFFSET 0 170 0\n}\n}\nMOTION\nFrames: 2\nFrame Time: 0.099\n0 0 0\n80 0 0\n",
+    );
+    let render = |out| run(&["render", &file, "--size", "48x32", "--out", &scratch.path(out)]);
+    render("bow.gif").exits(0);
+    assert_eq!(fs::read(scratch.path("bow.gif")).unwrap()[..10], *b"GIF89a\x30\0\x20\0");
+    render("bow/").exits(0);
+    let picture = |number| fs::read(scratch.path(&format!("bow/00000{number}.png"))).unwrap();
+    assert_ne!(picture(0), picture(2));
+
+    let out = scratch.path("yes.gif");
+    run(&["render", "yes", "--figure", "--out", &out]).exits(1).logs(&["no bones"]);
+    run(&["render", &file, "--size", "9x9000", "--out", &out]).exits(2).logs(&["16 to 2048"]);
+}
+
+#[test]
 fn an_interrupted_render_leaves_nothing() {
     let scratch = Scratch::new();
     let file = scratch.write("slow.json", clip("slow", json!([head(3_000_000, 5)])));
