@@ -106,7 +106,7 @@ fn it_drives_the_weights_of_a_rig_that_has_them() {
     let (mut bench, wind) = (Bench::on(&rig), Wind { seed: 3, ..Wind::default() });
     bench.start(ask(Action::Wind(wind)));
     for frame in &bench.run(200)[20..] {
-        let wanted = wind.at(frame.start.seconds()).weights();
+        let wanted = wind.at((frame.start + FRAME).seconds()).weights();
         joints(frame).into_iter().zip(wanted).for_each(|(is, wanted)| near(is, wanted, 1e-3));
     }
 }
