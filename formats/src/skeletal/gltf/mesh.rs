@@ -56,7 +56,7 @@ fn surface(primitive: &Primitive, names: &[Name], data: &mut Data) -> Result<Opt
         Mode::TriangleStrip => {
             runs.map(|(at, it)| [it[0], it[1 + at % 2], it[2 - at % 2]]).collect()
         }
-        Mode::TriangleFan => runs.map(|(_, it)| [it[1], it[2], indices[0]]).collect(),
+        Mode::TriangleFan => indices.windows(3).map(|it| [it[1], it[2], indices[0]]).collect(),
         _ => return Ok(None),
     };
     tree::check_mesh(&positions, &triangles)?;
