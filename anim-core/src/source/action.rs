@@ -92,7 +92,7 @@ pub(crate) enum Rivalry {
 /// A kind of source, with its state.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Kind {
-    Play(Player),
+    Play(Box<Player>),
     Hold(Box<Holder>),
     Gaze(Gazer),
     Eyes(EyeLayer),
@@ -110,7 +110,7 @@ pub(crate) enum Kind {
 macro_rules! each_kind {
     ($kind:expr, $deref:ident) => {
         match $kind {
-            Kind::Play(source) => source,
+            Kind::Play(source) => source.$deref(),
             Kind::Hold(source) => source.$deref(),
             Kind::Gaze(source) => source,
             Kind::Eyes(source) => source,
@@ -211,7 +211,7 @@ impl Action {
         random: &mut Random,
     ) -> Result<Kind, RequestError> {
         Ok(match self {
-            Self::Play(play) => Kind::Play(Player::new(play)),
+            Self::Play(play) => Kind::Play(Box::new(Player::new(play))),
             Self::Hold(targets) => Kind::Hold(Box::new(Holder::new(*targets, rig))),
             Self::Gaze(gaze) => Kind::Gaze(Gazer::new(gaze)),
             Self::Eyes(eyes) => Kind::Eyes(EyeLayer(eyes)),

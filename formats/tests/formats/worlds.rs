@@ -306,9 +306,8 @@ fn gazebos_worlds_come_out_as_in_gazebo() {
             }
             println!("{file}, {actor}: {worst:.1e} m, {turned:.1e} in the quaternion");
             let tolerance = match file.rsplit('/').next().unwrap() {
-                "cafe.world" => 0.1,
-                "actor_bvh.world" => 0.05,
-                "actor.world" => 5e-3,
+                "cafe.world" | "actor_bvh.world" => 0.05,
+                "actor.world" => 5e-4,
                 _ => 1e-4,
             };
             failures.extend((worst.max(turned) > tolerance).then(|| format!("{file}, {actor}")));

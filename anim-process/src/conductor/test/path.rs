@@ -10,7 +10,7 @@ use bunraku_formats::{Library, Root};
 use super::Baggage;
 use super::chain::Chain;
 
-const CLIPS: &str = "version = 1
+const CLIPS: &[u8] = b"version = 1
 [clip.aside]
 drive = { for = 1500, mm_s = 100, deg_s = 50 }
 [clip.square.path]
@@ -34,7 +34,7 @@ fn odometry(chain: &Chain) -> Odometry {
 
 /// Where the robot goes as it plays a clip, in the frame in which it starts: x, y and heading.
 fn trail(name: &str, times: u32) -> Vec<Vec3> {
-    let library = Library::load(&[Root::Embedded(&[("paths.toml", CLIPS.as_bytes())])]);
+    let library = Library::load(&[Root::Embedded(&[("paths.toml", CLIPS)])]);
     assert_eq!(library.problems(), []);
     let mut chain = Chain::new(library, None);
     let play = |name, loops| Action::Play(Play::new(vec![Step { loops, ..Step::named(name) }]));
