@@ -180,6 +180,11 @@ impl Conversion<'_> {
         let (mut text, mut exported) = (String::new(), Vec::new());
         for (file, ReadClip { clip, has_audio_settings, files, .. }) in clips {
             let mut losses = BTreeSet::new();
+            if clip.tracks().script.is_some() {
+                let loss =
+                    format_args!("clip {:?}: its path or its script is left out", clip.name());
+                done.losses.push(Problem::warning(file, loss));
+            }
             if clip.tracks().motion.is_some() {
                 let cause = format_args!(
                     "clip {:?}: none of these formats can hold a skeleton's curves; keep the \
