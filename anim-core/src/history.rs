@@ -140,7 +140,9 @@ impl History {
         at: Samples,
     ) -> Result<Explanation, WhyError> {
         let slots = self.slots_until(at);
+        let ball = channel.joint_index().filter(|&joint| rig.balls().any(|first| first == joint));
         let columns = match channel.joint_index() {
+            Some(joint) if ball.is_some() => joint..joint + 4,
             Some(joint) => joint..joint + 1,
             None if channel == Channel::BODY && rig.drive.is_some() => self.width - 2..self.width,
             None => 0..0,
@@ -173,7 +175,7 @@ impl History {
         });
         Ok(Explanation {
             is_ignored: is_ignored && moment.presence == Presence::Ready,
-            track: channel.name(rig).into(),
+            track: if ball.is_some() { channel.track(rig) } else { channel.name(rig) }.into(),
             unit: channel.joint_index().map(|joint| rig.joints[joint].unit),
             at: moment.start,
             in_rig: Channels::of(rig).contains(channel),

@@ -180,10 +180,21 @@ pub(crate) fn check_tracks(rig: &Rig, names: &[Name]) -> Result<(), RequestError
 }
 
 pub(crate) fn unknown_track(rig: &Rig, name: &str) -> RequestError {
-    let joints = rig.joints.iter().map(|joint| joint.name.as_str());
-    let joints = joints.chain(rig.retarget.iter().map(|limb| &*limb.name));
-    let all = joints.chain(Rig::RESERVED_NAMES).collect::<Vec<_>>().join(", ");
-    RequestError::Invalid(format!("the rig {:?} has no track {name:?}; it has {all}", rig.name))
+    let mut tracks: Vec<_> = Channels::motors(rig)
+        .iter()
+        .filter(|it| it.joint_index().is_some())
+        .map(|it| it.track(rig))
+        .collect();
+    tracks.dedup();
+    tracks.extend(rig.retarget.iter().map(|limb| &*limb.name).chain(Rig::RESERVED_NAMES));
+    let names: Vec<Name> = tracks.iter().map(|&track| track.into()).collect();
+    // A skeleton has too many to list.
+    let like = crate::nearest(name.trim_end_matches('+'), names.iter());
+    let hint = match tracks.len() > 24 && !like.is_empty() {
+        true => format!("the nearest are {}", like.join(", ")),
+        false => format!("it has {}", tracks.join(", ")),
+    };
+    RequestError::Invalid(format!("the rig {:?} has no track {name:?}; {hint}", rig.name))
 }
 
 impl Request {

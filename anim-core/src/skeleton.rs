@@ -5,6 +5,7 @@
 
 mod articulate;
 mod curve;
+mod fitting;
 mod mesh;
 mod motion;
 
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::articulate::{Articulation, Freedom};
 pub use self::curve::{Curve, Interpolate, Interpolation};
+pub use self::fitting::Fitting;
 pub use self::mesh::{Influence, Mesh, Morph, Skin};
 pub use self::motion::{BoneMotion, Motion, NumberMotion};
 use crate::{Name, Rgb};
@@ -184,7 +186,8 @@ impl Skeleton {
         std::iter::successors(above(&bone), above).find(|&bone| self.bones[bone].is_joint)
     }
 
-    /// Pairs its joints with the other's, if the two branch alike. Names are not compared.
+    /// Pairs its joints with the other's, parents first, if the two branch alike. Joints on one parent
+    /// go by name where both have it, and otherwise in order.
     pub fn pair_with(&self, other: &Self) -> Result<Vec<(usize, usize)>, Mismatch> {
         let (ours, theirs) = (self.branches(), other.branches());
         let (mut pairs, mut pending) = (Vec::new(), vec![(self.bones.len(), other.bones.len())]);
@@ -200,7 +203,15 @@ impl Skeleton {
                 });
             }
             pairs.extend((one < self.bones.len()).then_some((one, another)));
-            pending.extend(left.iter().copied().zip(right.iter().copied()).rev());
+            let is_same =
+                |own: usize, theirs: usize| self.bones[own].name == other.bones[theirs].name;
+            let mut nameless =
+                right.iter().filter(|&&it| !left.iter().any(|&own| is_same(own, it)));
+            let children = left.iter().filter_map(|&own| {
+                let named = right.iter().find(|&&it| is_same(own, it));
+                Some((own, *named.or_else(|| nameless.next())?))
+            });
+            pending.extend(children.collect::<Vec<_>>().into_iter().rev());
         }
         Ok(pairs)
     }

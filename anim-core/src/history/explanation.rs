@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Presence, Reading};
+use crate::skeleton::{Interpolate, Quat};
 use crate::source::Standing;
 use crate::{Channel, Hindrance, JointUnit, Name, RequestError, RequestId, Samples};
 
@@ -21,7 +22,8 @@ pub struct Explanation {
     pub presence: Presence,
     /// Every source with a part in it, in falling order of rank.
     pub parts: Vec<Part>,
-    /// One for a joint; left and right for the treads, in metres a second; otherwise none.
+    /// One for a joint; x, y, z and w for a ball joint; left and right for the treads, in metres a
+    /// second; otherwise none.
     pub readings: Vec<Reading>,
     pub(super) is_ignored: bool,
     pub(super) danger: Option<Hindrance>,
@@ -124,6 +126,14 @@ impl Explanation {
     }
 }
 
+/// A quaternion, as an angle about an axis.
+fn turn(parts: [f32; 4]) -> String {
+    let rotation = Quat::from_array(parts).valid();
+    let (axis, angle) = if rotation.w < 0.0 { -rotation } else { rotation }.to_axis_angle();
+    let [x, y, z] = axis.to_array().map(|part| part + 0.0);
+    format!("{:.1}° about ({x:.2}, {y:.2}, {z:.2})", angle.to_degrees())
+}
+
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut lines = Vec::new();
@@ -141,8 +151,21 @@ impl fmt::Display for Explanation {
             ));
         }
         lines.extend(self.parts.iter().map(Part::to_string));
+        let readings = match self.readings[..] {
+            [x, y, z, w] => {
+                let parts = [x, y, z, w];
+                let measured = parts.map(|part| part.measured);
+                let measured = match measured.contains(&None) {
+                    true => "not measured".into(),
+                    false => format!("measured {}", turn(measured.map(Option::unwrap_or_default))),
+                };
+                lines.push(format!("commanded {}, {measured}", turn(parts.map(|it| it.commanded))));
+                &[]
+            }
+            _ => &self.readings[..],
+        };
         let sides = if self.readings.len() == 2 { ["left: ", "right: "] } else { [""; 2] };
-        for (side, reading) in sides.into_iter().zip(&self.readings) {
+        for (side, reading) in sides.into_iter().zip(readings) {
             let limits: Vec<_> = reading.limited.names().collect();
             if !limits.is_empty() {
                 let (limits, wanted) = (limits.join(" and "), self.amount(reading.wanted));

@@ -169,6 +169,36 @@ fn a_skeleton_that_branches_alike_needs_no_names_and_another_is_told_where_it_di
 }
 
 #[test]
+fn names_outrank_order_among_joints_on_one_parent() {
+    let mut ours = (*skeleton(["hip", "left", "right", "head"])).clone();
+    let mut theirs = (*skeleton(["hip", "right", "left", "skull"])).clone();
+    (ours.bones[3].parent, theirs.bones[3].parent) = (Some(0), Some(0));
+    assert_eq!(ours.pair_with(&theirs), Ok(vec![(0, 0), (1, 2), (2, 1), (3, 3)]));
+}
+
+#[test]
+fn a_motion_with_other_bone_axes_is_fitted_so_that_the_bones_point_alike() {
+    // The same figure, with each bone's frame turned a quarter and its own Y along it.
+    let rig = rig();
+    let mut other = (*skeleton(NAMES)).clone();
+    other.bones[0].rest.rotation = about_z(-90.0);
+    other.bones[1..].iter_mut().for_each(|bone| bone.rest.translation = Vec3::Y);
+    let nod = Quat::from_rotation_x(0.7);
+    let motion = Motion { skeleton: Arc::new(other), bones: vec![still(2, nod)], numbers: vec![] };
+    let (mut locals, mut wanted, mut found) = (Vec::new(), Vec::new(), Vec::new());
+    motion.sample(0.0, &mut locals);
+    motion.skeleton.place(locals, &mut wanted);
+
+    let mut bench = Bench::on(&rig);
+    bench.start(play(&Arc::new(Clip::new("nod", Tracks::of_motion(motion)).unwrap())).cut());
+    let joints: Vec<_> = bench.after(1).joints.iter().map(|joint| joint.position).collect();
+    rig.place(&joints, &mut found);
+    assert!(found[ARM].translation.abs_diff_eq(wanted[ARM].translation, 1e-4), "{found:?}");
+    let why = bench.why("spine").to_string();
+    assert!(why.contains("commanded 40.1° about (") && why.contains(", -1.00, "), "{why}");
+}
+
+#[test]
 fn the_root_and_the_bones_are_placed_in_a_world_whose_z_is_up() {
     let mut rig = rig();
     rig.skeleton.basis = Skeleton::Y_UP;

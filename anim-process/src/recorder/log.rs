@@ -32,7 +32,6 @@ pub(crate) struct Note {
     pub event: Event,
 }
 
-#[expect(clippy::large_enum_variant, reason = "half of all events are frames")]
 pub(crate) enum Event {
     Input(Input),
     Skip(u64),

@@ -18,7 +18,7 @@ pub struct Args {
     figure: bool,
     /// Where it is seen from [default: corner]
     #[arg(long, value_name = "SIDE")]
-    view: Option<Side>,
+    view: Option<Vantage>,
     /// In pixels, each 16 to 2048 [default: 480x360]
     #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = size)]
     size: Option<(u16, u16)>,
@@ -31,7 +31,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Side {
+enum Vantage {
     Front,
     Side,
     Top,
@@ -45,10 +45,10 @@ impl Args {
         let is_asked = figure || view.is_some() || size.is_some() || bones || follow;
         let is_usual = rig.screen.is_none() && !rig.skeleton.bones.is_empty();
         let view = match view {
-            Some(Side::Front) => View::Front,
-            Some(Side::Side) => View::Side,
-            Some(Side::Top) => View::Top,
-            Some(Side::Corner) | None => View::Corner,
+            Some(Vantage::Front) => View::Front,
+            Some(Vantage::Side) => View::Side,
+            Some(Vantage::Top) => View::Top,
+            Some(Vantage::Corner) | None => View::Corner,
         };
         let size = size.unwrap_or(Shot::default().size);
         (is_asked || is_usual).then_some(Shot { view, size, bones, follow })

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::pose::{Offer, Point};
-use crate::skeleton::{Articulation, Motion, Transform};
+use crate::skeleton::{Articulation, BoneMotion, Fitting, Motion, Transform};
 use crate::{Channel, Channels, Name, Rig};
 
 /// Which of the rig's bones and joints each curve moves.
@@ -25,25 +25,35 @@ struct Bound {
     rotation: Option<usize>,
     translation: Option<usize>,
     scale: Option<usize>,
+    fitting: Option<Fitting>,
     reached: Transform,
 }
 
-/// The rig's ball for each of the motion's bones: by name or, if a name is missing and the two
-/// skeletons branch alike, by place.
-fn counterparts(motion: &Motion, rig: &Rig) -> Vec<Option<usize>> {
+/// The rig's ball for each of the motion's bones, by name. If the two skeletons branch alike, a bone
+/// whose name the rig lacks goes by its place, and all are fitted if their axes differ.
+fn counterparts(motion: &Motion, rig: &Rig) -> Vec<Option<(usize, Option<Fitting>)>> {
+    let skin = &rig.skeleton;
     let is_ball =
-        |&bone: &usize| matches!(rig.skeleton.bones[bone].articulation, Articulation::Ball { .. });
-    let named = |bone: usize| rig.skeleton.find(&motion.skeleton.bones[bone].name).filter(is_ball);
-    let by_name: Vec<_> = motion.bones.iter().map(|curves| named(curves.bone)).collect();
-    match by_name.contains(&None).then(|| motion.skeleton.pair_with(&rig.skeleton)) {
-        Some(Ok(pairs)) => {
-            let paired = |bone| pairs.iter().find(|pair| pair.0 == bone).map(|pair| pair.1);
-            let placed = motion.bones.iter().map(|curves| paired(curves.bone).filter(is_ball));
-            placed.zip(by_name).map(|(placed, named)| placed.or(named)).collect()
+        |&bone: &usize| matches!(skin.bones[bone].articulation, Articulation::Ball { .. });
+    let named = |bone: usize| skin.find(&motion.skeleton.bones[bone].name).filter(is_ball);
+    let mut by_name: Vec<_> = motion.bones.iter().map(|curves| named(curves.bone)).collect();
+    let Ok(pairs) = skin.pair_with(&motion.skeleton) else {
+        if by_name.iter().all(Option::is_none) {
+            by_name = on_an_actor(motion, rig).unwrap_or(by_name);
         }
-        _ if by_name.iter().all(Option::is_none) => on_an_actor(motion, rig).unwrap_or(by_name),
-        _ => by_name,
-    }
+        return by_name.into_iter().map(|bone| Some((bone?, None))).collect();
+    };
+    let is_foreign = Fitting::is_needed(skin, &motion.skeleton, &pairs);
+    let fittings = if is_foreign { Fitting::of(skin, motion, &pairs) } else { Vec::new() };
+    let counterpart = |(curves, &named): (&BoneMotion, &Option<usize>)| {
+        let pair = pairs.iter().position(|pair| pair.1 == curves.bone && is_ball(&pair.0));
+        let placed = pair.map(|pair| (pairs[pair].0, fittings.get(pair).copied()));
+        match named {
+            Some(bone) if !is_foreign => Some((bone, None)),
+            _ => placed.filter(|(bone, _)| is_foreign || !by_name.contains(&Some(*bone))),
+        }
+    };
+    motion.bones.iter().zip(&by_name).map(counterpart).collect()
 }
 
 /// In a world of several actors: the bones of the first that has all of the motion's.
@@ -62,7 +72,8 @@ impl Binding {
         for (index, (curves, bone)) in
             motion.bones.iter().zip(counterparts(motion, rig)).enumerate()
         {
-            let articulation = bone.map(|bone| rig.skeleton.bones[bone].articulation);
+            let fitting = bone.and_then(|(_, fitting)| fitting);
+            let articulation = bone.map(|(bone, _)| rig.skeleton.bones[bone].articulation);
             let Some(ball @ Articulation::Ball { rotation, translation, scale }) = articulation
             else {
                 continue;
@@ -70,8 +81,13 @@ impl Binding {
             bones.push(Bound {
                 curves: index,
                 rotation: curves.rotation.as_ref().map(|_| rotation),
-                translation: curves.translation.as_ref().and(translation),
-                scale: curves.scale.as_ref().and(scale),
+                translation: curves
+                    .translation
+                    .as_ref()
+                    .and(translation)
+                    .filter(|_| fitting.is_none_or(|it| it.travels())),
+                scale: curves.scale.as_ref().and(scale).filter(|_| fitting.is_none()),
+                fitting,
                 reached: Transform::IDENTITY,
             });
             let Some(priority) = curves.priority else { continue };
@@ -118,7 +134,11 @@ impl Binding {
         let follows_on = self.reached_at.replace(to) == Some(from);
         let pose = if additive { &mut offer.layer } else { &mut offer.base };
         for bound in &mut self.bones {
-            let at = |time| motion.bones[bound.curves].at(time, Transform::IDENTITY);
+            let (curves, fitting) = (&motion.bones[bound.curves], bound.fitting.as_ref());
+            let at = |time| {
+                let given = curves.at(time, Transform::IDENTITY);
+                fitting.map_or(given, |fitting| fitting.apply(given))
+            };
             let mut ends = [if follows_on { bound.reached } else { at(from) }, at(to)];
             bound.reached = ends[1];
             if additive {
