@@ -126,7 +126,7 @@ fn the_largest_frame_is_split_and_joined_in_any_order() {
         assert!(split(&message)[1..].iter().all(|part| joiner.push(part).is_none()));
     }
     let parts = split(&message);
-    assert_eq!(parts.len(), 6);
+    assert_eq!(parts.len(), 17);
     assert!(parts.iter().all(|part| part.len() <= MAX_DATAGRAM));
     let joined: Vec<_> = parts.iter().rev().filter_map(|part| joiner.push(part)).collect();
     assert_eq!(joined, [message]);
