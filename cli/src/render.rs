@@ -3,6 +3,7 @@
 mod audience;
 mod picture;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -10,13 +11,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::{anyhow, bail};
 use bunraku_anim::Address;
-use bunraku_anim::render::{Choice, Format, Options, Output, Programme, Render};
+use bunraku_anim::render::{Choice, Error, Format, Options, Output, Programme, Render};
 use bunraku_core::Samples;
 use bunraku_core::source::Wind;
 use bunraku_engine::Client;
 use bunraku_face::Colour;
+use bunraku_formats::skeletal::Kind;
 use bunraku_robot::TraceLine;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
@@ -127,7 +129,8 @@ fn render(args: Args, runtime: &tokio::runtime::Handle, stop: &AtomicBool) -> an
         true => args.assets.roots()?,
         false => args.assets.roots_for(rig_name)?,
     };
-    let programme = Programme::load(&roots, &args.items, Choice::new(&args.clip))?;
+    let programme =
+        Programme::load(&roots, &args.items, Choice::new(&args.clip)).map_err(with_hint)?;
     programme.problems().iter().for_each(|problem| tracing::warn!("{problem}"));
     programme.mismatches(&rig).for_each(|mismatch| tracing::warn!("{mismatch}"));
     if !programme.problems().is_empty() && args.assets.roots()?.len() == 1 {
@@ -138,7 +141,7 @@ fn render(args: Args, runtime: &tokio::runtime::Handle, stop: &AtomicBool) -> an
     let colour = Colour { hue: args.hue, saturation: args.saturation };
     let options =
         Options { rig, seed: args.seed, blend: args.blend.into(), colour, noise: !args.no_noise };
-    let mut render = Render::new(programme, options)?;
+    let mut render = Render::new(programme, options).map_err(with_hint)?;
     if let Some(strength) = args.wind {
         render.blow(Wind { strength, seed: args.seed as u32, ..Wind::default() })?;
     }
@@ -168,13 +171,8 @@ fn render(args: Args, runtime: &tokio::runtime::Handle, stop: &AtomicBool) -> an
     runtime.block_on(audience.finish());
     output.map_or(Ok(()), Output::finish)?;
 
-    let (named, rest) = render.skipped().split_at(render.skipped().len().min(MAX_NAMED));
-    for skipped in named {
-        tracing::warn!("the track {:?} was skipped: {}", skipped.track, skipped.reason);
-    }
-    if !rest.is_empty() {
-        tracing::warn!("and {} more", rest.len());
-    }
+    let skipped = render.skipped().iter().map(|it| (&*it.track, it.reason.to_string()));
+    by_cause(skipped).iter().for_each(|line| tracing::warn!("{line}"));
     let seconds = (Samples::FRAME * frames as i64).seconds();
     let extent = format!("{}, {seconds:.3} s", print::count(frames, "frame"));
     match &args.out {
@@ -183,6 +181,32 @@ fn render(args: Args, runtime: &tokio::runtime::Handle, stop: &AtomicBool) -> an
         Some((path, _)) => Ok(print::line(format_args!("{}: {extent}", path.display()))?),
         None => Ok(print::line(extent)?),
     }
+}
+
+/// Says what else an argument may have been meant as.
+fn with_hint(error: Error) -> anyhow::Error {
+    match &error {
+        Error::NoClips(file) if file.is_file() && Kind::of(file).is_some() => {
+            anyhow!("{file:?} holds no clip; to play one on it, give `render CLIP --rig {file:?}`")
+        }
+        Error::Unknown { name, .. } if name.contains(std::path::is_separator) => {
+            anyhow!("there is no file {name:?}, and {error}")
+        }
+        _ => error.into(),
+    }
+}
+
+/// A line for each cause, such as `skipped head, lift (not in the rig)`.
+fn by_cause<'a>(skipped: impl Iterator<Item = (&'a str, String)>) -> Vec<String> {
+    let mut causes = BTreeMap::<_, Vec<_>>::new();
+    skipped.for_each(|(track, cause)| causes.entry(cause).or_default().push(track));
+    let line = |(cause, tracks): (String, Vec<&str>)| {
+        let (named, rest) = tracks.split_at(tracks.len().min(MAX_NAMED));
+        let more = (!rest.is_empty()).then(|| format!(" and {} more", rest.len()));
+        let named = named.join(", ");
+        format!("skipped {}{} ({cause})", print::printable(&named), more.unwrap_or_default())
+    };
+    causes.into_iter().map(line).collect()
 }
 
 #[derive(serde::Serialize)]

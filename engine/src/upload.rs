@@ -48,6 +48,12 @@ impl Client {
     /// file's clips name go first, if they are in its folder or below.
     pub async fn upload_file(&self, path: impl AsRef<Path>) -> Result<Uploaded> {
         let path = path.as_ref();
+        if ends_in(path, &["world", "sdf"]) {
+            return Err(Error::Invalid(format!(
+                "{path:?} is a world, which cannot be uploaded; run it with `demo --world FILE` \
+                 or `anim --world FILE`, and play its actors by name"
+            )));
+        }
         let (name, content) = read(path)?;
         let (mut sounds, mut pictures) = (Vec::new(), Vec::new());
         if ends_in(path, &["toml"]) {

@@ -139,6 +139,9 @@ impl Reader<'_> {
     fn skeleton(&mut self, bytes: &[u8]) -> Result<Vec<Asset>, String> {
         let file = self.file;
         let model = skeletal::parse(&file.path, bytes, &mut |relative| {
+            if matches!(self.root, Root::Memory { .. }) {
+                return Err(skeletal::UPLOADED_ALONE);
+            }
             self.beside(relative).inspect(|part| self.parts.push(part.real_path()))
         })?;
         skeletal::assets(&file.stem(), &model, &mut self.log)

@@ -47,6 +47,7 @@ mod triggers;
 mod units;
 mod vector;
 pub mod world;
+mod xml;
 
 pub use check::{CheckedClip, Checks, Report, check};
 pub use convert::{ClipFormat, Conversion, Converted};
@@ -55,7 +56,9 @@ pub use native::poses;
 pub use parallel::Progress;
 pub use problem::{Problem, Severity};
 pub use rig::retarget::{drafted_tables, write_drafted_rig};
-pub use rig::{parse_built_in_rig, rig_model, parse_rig, parse_wired_rig, read_rig, read_wired_rig};
+pub use rig::{
+    parse_built_in_rig, parse_rig, parse_wired_rig, read_rig, read_wired_rig, rig_model,
+};
 pub use root::Root;
 pub use sounds::Cue;
 pub use staged::Staged;

@@ -14,7 +14,6 @@ mod second_life;
 mod stl;
 mod tree;
 mod urdf;
-mod xml;
 
 use std::path::Path;
 
@@ -116,8 +115,19 @@ pub fn parse_model(name: &str, bytes: &[u8]) -> Result<ModelFile, Problem> {
 
 /// The same for a file of `root`, which must also hold whatever it names.
 pub(crate) fn read_file(file: &File, root: &Root) -> Result<ModelFile, Problem> {
-    parse(&file.path, &file.read()?, &mut |relative| sounds::locate(relative, file, root))
+    parse(&file.path, &file.read()?, &mut |relative| locate(relative, file, root))
         .map_err(|cause| Problem::error(file, cause))
+}
+
+/// Why an upload finds no file that it names.
+pub(crate) const UPLOADED_ALONE: &str = "is out of reach: an upload cannot name other files; \
+                                         load its folder with --assets and play it by name";
+
+fn locate(relative: &str, from: &File, root: &Root) -> Result<File, &'static str> {
+    match root {
+        Root::Memory { .. } => Err(UPLOADED_ALONE),
+        _ => sounds::locate(relative, from, root),
+    }
 }
 
 /// Reads the skeleton file at a path from `from`, a file of `root`. Gives both, or the whole cause.
@@ -126,7 +136,7 @@ pub(crate) fn read_beside(
     from: &File,
     root: &Root,
 ) -> Result<(File, ModelFile), String> {
-    let file = sounds::locate(&relative.replace('\\', "/"), from, root);
+    let file = locate(&relative.replace('\\', "/"), from, root);
     let file = file.map_err(|cause| format!("{relative:?} {cause}"))?;
     let model = read_file(&file, root).map_err(|problem| problem.to_string())?;
     Ok((file, model))

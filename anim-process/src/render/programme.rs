@@ -108,11 +108,13 @@ impl Programme {
     }
 }
 
-/// Whether this has a `/`, or ends as a file of clips does: in `.toml`, `.json`, `.bin`, `.tar`
-/// or a skeleton file's extension.
+/// Whether this ends as a file of clips does (in `.toml`, `.json`, `.bin`, `.tar`, or a skeleton
+/// file's or a world's extension), or is a path. A `/` alone does not make it one, since an actor's
+/// clips are named `ACTOR/NAME`: it must also exist, or begin with `/`, `./` or `../`.
 pub fn is_file(item: &Path) -> bool {
     let ends_in = |wanted: &str| item.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
-    item.to_string_lossy().contains(std::path::is_separator)
+    let is_anchored = item.has_root() || item.starts_with(".") || item.starts_with("..");
+    (item.to_string_lossy().contains(std::path::is_separator) && (is_anchored || item.exists()))
         || is_world(item)
         || ["toml", "json", "bin", "tar"].into_iter().any(ends_in)
         || bunraku_formats::skeletal::Kind::of(item).is_some()

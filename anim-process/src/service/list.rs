@@ -123,5 +123,7 @@ fn tracks(clip: &Clip) -> Vec<String> {
         .zip(keys)
         .filter(|(_, keys)| *keys > 0)
         .map(|(name, _)| name);
-    tracks.joints.iter().map(|track| &*track.joint).chain(fixed).map(Into::into).collect()
+    let whole = [tracks.motion.as_ref().map(|_| "bones"), tracks.script.as_ref().map(|_| "path")];
+    let joints = tracks.joints.iter().map(|track| &*track.joint);
+    joints.chain(whole.into_iter().flatten()).chain(fixed).map(Into::into).collect()
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use bunraku_anim::render::{Choice, is_file};
-use bunraku_engine::{Client, Request, Step};
+use bunraku_engine::{Client, Error, Request, Step};
 
 use super::follow::{Interrupt, follow};
 use super::options::{Sharing, flagged, given};
@@ -72,5 +72,16 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let play = client.sequence(steps);
     let play = flagged(play, args.forever, Request::forever);
     let play = flagged(play, args.additive, Request::additive);
-    follow(given(play, args.speed, Request::speed), &args.sharing, Interrupt::Cancels).await
+    let play = given(play, args.speed, Request::speed);
+    follow(play, &args.sharing, Interrupt::Cancels).await.map_err(|it| with_hint(it, &args.items))
+}
+
+/// An unknown name with a `/` may be a mistyped path.
+fn with_hint(error: anyhow::Error, items: &[PathBuf]) -> anyhow::Error {
+    let Some(Error::NotFound(cause)) = error.downcast_ref() else { return error };
+    let mut paths = items.iter().filter(|item| item.components().count() > 1 && !is_file(item));
+    match paths.find(|item| cause.contains(&format!("{item:?}"))) {
+        Some(item) => error.context(format!("there is no file {item:?}")),
+        None => error,
+    }
 }

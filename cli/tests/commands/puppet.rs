@@ -84,3 +84,43 @@ async fn in_the_demo_it_sways_then_walks_and_waves_over_the_walk() {
     let waving = &frames[frames.iter().position(|frame| arm(frame) > 0.15).unwrap()..];
     assert!(travel(waving, "puppet.x") > 0.01 && travel(waving, "puppet/left_thigh.qz") > 0.005);
 }
+
+#[test]
+fn an_actors_clip_is_a_name_though_it_has_a_slash() {
+    let scratch = Scratch::new();
+    let out = scratch.path("walk.jsonl");
+    let render = |item| run(&["render", item, "--rig", "garden", "--out", &out]);
+    render("puppet/walk").exits(0);
+    render("clips/walk.tmol").exits(1).logs(&["no file \"clips/walk.tmol\""]);
+    render("./absent").exits(1).logs(&["./absent", "no such file"]);
+
+    let (_robot, robot) = Process::robot(&["--rig", "garden"]);
+    let (_anim, anim) = Process::anim(&robot, &["--world", "garden"]);
+    crate::services::await_driver(&anim);
+    let client = |args: &[&str]| run(&[args, &["--anim", &anim]].concat());
+    // As in docs/actors.md.
+    let line = ["play", "puppet/walk", "--only", "puppet/right_arm+", "--priority", "1"];
+    assert!(client(&line).exits(0).stdout.contains("puppet/walk completed"));
+    client(&["play", "clips/walk.tmol"]).exits(1).logs(&["no file \"clips/walk.tmol\""]);
+    let listed = client(&["list", "puppet"]).exits(0).stdout;
+    assert!(listed.contains("bones") && listed.contains("path"), "{listed}");
+}
+
+#[test]
+fn an_upload_that_names_another_file_is_told_what_to_do() {
+    let scratch = Scratch::new();
+    let (_robot, robot) = Process::robot(&[]);
+    let (_anim, anim) = Process::anim(&robot, &[]);
+    let gltf = r#"{"asset": {"version": "2.0"}, "nodes": [{"mesh": 0}], "scenes": [{"nodes": [0]}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3",
+                       "min": [0, 0, 0], "max": [0, 0, 0]}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "buffers": [{"uri": "a.bin", "byteLength": 36}]}"#;
+    for (name, text) in [("a.gltf", gltf), ("a.toml", "version = 1\n[clip.a]\nfrom = 'a.bvh'")] {
+        let played = run(&["play", &scratch.write(name, text), "--anim", &anim]);
+        played.exits(1).logs(&["an upload cannot name other files", "--assets"]);
+    }
+    let world = scratch.write("a.world", "<sdf/>");
+    run(&["play", &world, "--anim", &anim]).exits(1).logs(&["is a world", "--world FILE"]);
+}

@@ -167,7 +167,7 @@ fn tracks_that_the_rig_lacks_are_reported() {
     let rig = scratch.write("lamp.toml", "version = 1\nname = \"lamp\"\nlights = 3\n");
     let file = scratch.write("nod.json", nod("nod"));
     let render = |out| run(&["render", &file, "--rig", &rig, "--out", &scratch.path(out)]);
-    render("out.jsonl").exits(0).logs(&["\"head\"", "\"body\"", "not in the rig"]);
+    render("out.jsonl").exits(0).logs(&["skipped head, body (not in the rig)"]);
     render("out.gif").exits(1).logs(&["no screen"]);
 }
 

@@ -61,8 +61,17 @@ fn a_draft_is_a_usable_rig_and_the_report_gives_what_is_out_of_reach() {
     assert!((error("worst_deg") - 30.0).abs() < 1.0, "{report}");
     assert!((error("out_of_reach") - 25.0 / 60.0).abs() < 0.04, "{report}");
 
+    let out = scratch.path("a.jsonl");
+    let render = || run(&["render", &clip, "--rig", &rig, "--out", &out]).exits(0);
+    let check = || run(&["check", &clip, "--rig", &rig]).exits(0).stdout;
+    assert!(!render().stderr.contains("skips") && !check().contains("skips"));
+    run(&["render", &urdf, "--out", &out]).exits(1).logs(&["holds no clip", "--rig"]);
+
     let text = fs::read_to_string(&rig).unwrap();
     scratch.write("a.toml", text.replace("\"RightHand\"", "\"Paw\""));
+    let lack = "the clip has no bone \"Paw\"";
+    assert!(check().contains(lack));
+    assert_eq!(render().logs(&[lack, "Hips, Chest"]).stderr.matches("skipped").count(), 1);
     assert!(run(&["retarget", &clip, "--rig", &rig]).exits(1).stdout.contains("no bone \"Paw\""));
     scratch.write("a.toml", text.replace("\"fore\"", "\"fire\""));
     run(&["retarget", &clip, "--rig", &rig]).exits(1).logs(&["a.toml", "line 6", "\"fire\""]);

@@ -13,11 +13,12 @@ use bunraku_core::skeleton::Model;
 
 use self::document::{Document, attribute, fault, find};
 use self::scene::Scene;
-use super::{Kind, ModelFile, Up, xml};
+use super::{Kind, ModelFile, Up};
 use crate::text::keyword;
+use crate::xml::{self, Limits};
 
 pub(super) fn read(bytes: &[u8]) -> Result<ModelFile, String> {
-    let text = xml::screened(bytes, "COLLADA")?;
+    let text = xml::screened(bytes, "COLLADA", Limits::SKELETON)?;
     let tree = roxmltree::Document::parse(&text)
         .map_err(|error| format!("line {}: it is not XML: {error}", error.pos().row))?;
     let document = Document::new(tree.root_element());

@@ -10,8 +10,9 @@ use bunraku_core::{Joint, JointUnit, Rgb, Rig, Route};
 use urdf_rs::{Geometry, JointType, Link, Pose, Robot};
 
 use super::tree::{self, Tree};
-use super::{Beside, Budget, Kind, ModelFile, Up, stl, xml};
+use super::{Beside, Budget, Kind, ModelFile, Up, stl};
 use crate::problem::some_of;
+use crate::xml::{self, Limits};
 
 /// How far a joint with no ends may go either way, in radians or metres.
 const ENDLESS: f64 = 1_000.0;
@@ -19,11 +20,12 @@ const ENDLESS: f64 = 1_000.0;
 const SPIN_UP: f64 = 0.05;
 
 pub(super) fn read(bytes: &[u8], beside: Beside) -> Result<ModelFile, String> {
-    let text = xml::screened(bytes, "robot")?;
+    let text = xml::screened(bytes, "robot", Limits::SKELETON)?;
     if text.contains("<xacro:") {
         return Err("it holds xacro macros; expand them first, with `xacro FILE`".into());
     }
-    let robot = urdf_rs::read_from_string(&text).map_err(|it| format!("it is not URDF: {it}"))?;
+    let robot = urdf_rs::read_from_string(&text)
+        .map_err(|it| culprit(&text).unwrap_or_else(|| format!("it is not URDF: {it}")))?;
     let (mut tree, placed) = links(&robot)?;
     let mut looks =
         Looks { robot: &robot, beside, budget: Budget::new(), meshes: vec![], unread: vec![] };
@@ -49,6 +51,40 @@ pub(super) fn read(bytes: &[u8], beside: Beside) -> Result<ModelFile, String> {
     let model = Model { skeleton: rig.skeleton.into(), meshes, motions: Vec::new() };
     let file = ModelFile::new(Kind::Urdf, model, 1.0, Up::Z);
     Ok(ModelFile { joints: rig.joints, warnings: warning.into_iter().collect(), ..file })
+}
+
+/// `urdf-rs` gives its errors no place, so this finds the first part that it refuses by itself.
+fn culprit(text: &str) -> Option<String> {
+    let document = roxmltree::Document::parse(text).ok()?;
+    let parts = document.root_element().children();
+    let mut parts =
+        parts.filter(|it| matches!(it.tag_name().name(), "link" | "joint" | "material"));
+    let (part, error) = parts.find_map(|part| {
+        let alone = format!("<robot name=\"alone\">{}</robot>", &text[part.range()]);
+        Some((part, urdf_rs::read_from_string(&alone).err()?))
+    })?;
+    let misspelt = part.descendants().find_map(|it| Some((it, bad_numbers(it)?)));
+    let (at, cause) = misspelt.unwrap_or_else(|| (part, error.to_string()));
+    let (line, name) = (document.text_pos_at(at.range().start).row, part.attribute("name"));
+    Some(format!("line {line}: {} {:?}: {cause}", part.tag_name().name(), name.unwrap_or_default()))
+}
+
+/// What is wrong with the first of an element's attributes that should be numbers and is not.
+fn bad_numbers(element: roxmltree::Node) -> Option<String> {
+    element.attributes().find_map(|attribute| {
+        let (key, value) = (attribute.name(), attribute.value());
+        let (count, wanted) = match key {
+            "rgba" => (4, "4 numbers"),
+            "xyz" | "rpy" | "size" | "scale" => (3, "3 numbers"),
+            "lower" | "upper" | "velocity" | "effort" | "radius" | "length" | "multiplier"
+            | "offset" => (1, "a number"),
+            _ => return None,
+        };
+        let words = || value.split_whitespace();
+        let is_good = words().count() == count && words().all(|it| it.parse::<f64>().is_ok());
+        let tag = element.tag_name().name();
+        (!is_good).then(|| format!("<{tag}>: its {key} must be {wanted}, not {value:?}"))
+    })
 }
 
 /// A link, and the joint that it hangs from.

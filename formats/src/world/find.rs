@@ -130,7 +130,7 @@ impl<'a> Wardrobe<'a> {
         });
         // One answer for both, so that a world learns nothing of what lies outside.
         found.ok_or(
-            "is not inside the world's folder, the folder above worlds/, the assets, \
+            "was not found in the world's folder, the folder above worlds/, the assets, \
              GAZEBO_MODEL_PATH or GAZEBO_RESOURCE_PATH",
         )
     }

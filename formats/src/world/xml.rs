@@ -12,9 +12,8 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
 use crate::text::{self, Lines};
+use crate::xml::{Limits, screened};
 
-const MAX_DEPTH: usize = 64;
-const MAX_ELEMENTS: usize = 200_000;
 const MAX_BYTES: usize = 16 << 20;
 
 #[derive(Debug, Default)]
@@ -31,28 +30,17 @@ pub(super) fn parse(bytes: &[u8], top: &str) -> Result<Element, String> {
     if bytes.len() > MAX_BYTES {
         return Err(format!("a world may have {} MiB", MAX_BYTES >> 20));
     }
-    let text = text::with_plain_line_ends(&text::decode(bytes)?);
+    let text = screened(bytes, top, Limits::WORLD)?;
     let (lines, mut reader) = (Lines::of(&text), quick_xml::Reader::from_str(&text));
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;
-    let (mut open, mut elements) = (Vec::<Element>::new(), 0);
+    let mut open = Vec::<Element>::new();
     loop {
         let line = lines.at(reader.buffer_position() as usize);
         let fault = |cause: &dyn Display| format!("line {line}: {cause}");
         let words = match reader.read_event().map_err(|error| fault(&error))? {
             Event::Start(tag) => {
-                let element = Element::open(&tag, line).map_err(|cause| fault(&cause))?;
-                elements += 1;
-                if open.is_empty() && element.tag != top {
-                    return Err(element.fault(format_args!("a world begins with <{top}>")));
-                } else if open.len() == MAX_DEPTH {
-                    return Err(element.fault(format_args!("it is more than {MAX_DEPTH} deep")));
-                } else if elements > MAX_ELEMENTS {
-                    return Err(fault(&format_args!(
-                        "there are more than {MAX_ELEMENTS} elements"
-                    )));
-                }
-                open.push(element);
+                open.push(Element::open(&tag, line).map_err(|cause| fault(&cause))?);
                 continue;
             }
             Event::End(_) => {
@@ -64,15 +52,7 @@ pub(super) fn parse(bytes: &[u8], top: &str) -> Result<Element, String> {
             Event::Text(words) => String::from_utf8_lossy(&words).into_owned(),
             Event::CData(words) => String::from_utf8_lossy(&words).into_owned(),
             Event::GeneralRef(name) => unescaped(&format!("&{};", String::from_utf8_lossy(&name))),
-            Event::DocType(rules) if rules.contains(&b'[') => {
-                return Err(fault(&"a DOCTYPE that defines entities is refused: they can expand"));
-            }
-            Event::Eof => {
-                return Err(match open.last() {
-                    Some(inner) => fault(&format_args!("it is cut short, inside <{}>", inner.tag)),
-                    None => fault(&format_args!("it is not a world: there is no <{top}>")),
-                });
-            }
+            Event::Eof => return Err(fault(&format_args!("<{top}> is never closed"))),
             _ => continue,
         };
         open.last_mut().into_iter().for_each(|element| element.text += &words);

@@ -224,7 +224,7 @@ fn files_are_found_on_the_search_paths_and_nowhere_else() {
         assert_eq!(with(uri).unwrap().poses(0.0)["a"].joints.len(), 3);
     }
     for uri in ["../../c.bvh", "model://../c.bvh", "link.bvh", "absent.bvh", &outside] {
-        assert_says(&with(uri).unwrap_err(), &["w.sdf", "line 4", uri, "is not inside"]);
+        assert_says(&with(uri).unwrap_err(), &["w.sdf", "line 4", uri, "was not found in"]);
     }
 }
 

@@ -74,9 +74,14 @@ impl<'a> Words<'a> {
     }
 
     pub fn count(&mut self, what: &str, most: usize) -> Result<usize, String> {
-        let count = self.number()?;
+        let word = self.word();
+        // One too large to be any other number is still a count, and is told its limit.
+        let count = word.and_then(|word| number(word).or_else(|| word.parse().ok()));
+        let (Some(count), Some(word)) = (count, word) else {
+            return Err(self.wrong(word, "a number"));
+        };
         if count.fract() != 0.0 || !(0.0..=most as f64).contains(&count) {
-            return Err(self.fault(format_args!("it has {count} {what}; there may be 0 to {most}")));
+            return Err(self.fault(format_args!("it has {word} {what}; there may be 0 to {most}")));
         }
         Ok(count as usize)
     }

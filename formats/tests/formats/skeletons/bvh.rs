@@ -94,7 +94,11 @@ fn damage_is_refused_with_its_line() {
     refused("a.bvh", text.replace(" 45", ""), "line 25: frame 2 has 9 numbers");
     refused("a.bvh", text.replace("0 200 0 0", "0 200 0"), "line 24: frame 1 has 9 numbers");
     refused("a.bvh", text.replace("45", "nan"), "line 25: \"nan\" stands where a number");
-    refused("a.bvh", text.replace("Frames: 2", "Frames: 99999999999"), "line 22");
+    refused(
+        "a.bvh",
+        text.replace("Frames: 2", "Frames: 99999999999"),
+        "line 22: it has 99999999999 frames; there may be 0 to 1000000",
+    );
     refused("a.bvh", text.replace("Frames: 2", "Frames: 2000000"), "0 to 1000000");
     refused("a.bvh", text.replace("0.5", "0"), "line 23: the frame time is 0");
     refused(

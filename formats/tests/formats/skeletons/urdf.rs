@@ -56,6 +56,9 @@ fn damage_is_refused_with_its_place() {
         edit("mimic joint=\"run", "mimic joint=\"drop"),
         "joint \"drop\": its mimics form a cycle",
     );
+    let wanted = r#"line 6: joint "slew": <origin>: its xyz must be 3 numbers, not "0 0 x""#;
+    refused("a.urdf", edit("0 0 2", "0 0 x"), wanted);
+    refused("a.urdf", edit("prismatic", "sliding"), "line 7: joint \"run\": ");
     refused("a.urdf", edit("upper=\"2", "upper=\"0"), "joint \"slew\": its range");
     refused("a.urdf", format!("<!DOCTYPE a [<!ENTITY a 'ha'>]>{CRANE}"), "line 1: a DOCTYPE");
     refused("a.urdf", format!("<robot>{}", "<a>".repeat(100_000)), "nested more than 220");

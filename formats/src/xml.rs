@@ -5,13 +5,23 @@ use std::borrow::Cow;
 
 use crate::text;
 
-/// Enough for the longest chain of bones, and the elements around it.
-const MAX_DEPTH: usize = 220;
-const MAX_ELEMENTS: usize = 500_000;
+/// The most that one kind of file may hold.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub depth: usize,
+    pub elements: usize,
+}
+
+impl Limits {
+    /// Deep enough for the longest chain of bones, and the elements around it.
+    pub const SKELETON: Self = Self { depth: 220, elements: 500_000 };
+    pub const WORLD: Self = Self { depth: 64, elements: 200_000 };
+}
 
 /// The text of the top element, which must be named `top`. It is balanced, shallow, and free of
 /// entity definitions.
-pub(super) fn screened(bytes: &[u8], top: &str) -> Result<String, String> {
+pub(crate) fn screened(bytes: &[u8], top: &str, limits: Limits) -> Result<String, String> {
+    let Limits { depth: max_depth, elements: max_elements } = limits;
     // Files that declare a one-byte encoding differ from UTF-8 only in names and comments.
     let text = text::decode(bytes).or_else(|fault| match bytes.starts_with(b"<") {
         true => Ok(Cow::Owned(bytes.iter().map(|&byte| char::from(byte)).collect())),
@@ -46,10 +56,10 @@ pub(super) fn screened(bytes: &[u8], top: &str) -> Result<String, String> {
             elements += 1;
             if elements == 1 && name != top {
                 return Err(fault(at, &format!("it begins with <{name}>, not <{top}>")));
-            } else if elements > MAX_ELEMENTS {
-                return Err(fault(at, &format!("there are more than {MAX_ELEMENTS} elements")));
-            } else if open.len() == MAX_DEPTH {
-                return Err(fault(at, &format!("<{name}> is nested more than {MAX_DEPTH} deep")));
+            } else if elements > max_elements {
+                return Err(fault(at, &format!("there are more than {max_elements} elements")));
+            } else if open.len() == max_depth {
+                return Err(fault(at, &format!("<{name}> is nested more than {max_depth} deep")));
             }
             open.extend((!tag.ends_with("/>")).then_some(name));
         }
