@@ -10,6 +10,13 @@ ACTOR = """<actor name="{0}"><script><loop>false</loop><auto_start>{1}</auto_sta
 </trajectory></script></actor>"""
 
 
+def has_past(robot):
+    try:
+        return robot.why("shy.x")
+    except b.Invalid:
+        return None
+
+
 def test_actors_start_by_themselves_or_when_played_and_a_puppet_is_steered(world, tmp_path):
     file = tmp_path / "yard.world"
     actors = ACTOR.format("eager", "true", 1) + ACTOR.format("shy", "false", 2)
@@ -22,7 +29,9 @@ def test_actors_start_by_themselves_or_when_played_and_a_puppet_is_steered(world
         def reaches(joint, metres):
             eventually(lambda: abs(robot.why(joint).readings[0].wanted - metres) < 1e-3)
 
+        # Until a frame has been heard, `why` has nothing to explain.
         eventually(robot.robot_state)
+        eventually(lambda: has_past(robot))
         reaches("shy.x", 0)
         robot.play("shy")
         reaches("shy.x", 2)
