@@ -66,16 +66,20 @@ impl Pass {
         mut before: Option<Self>,
         stage: &mut Stage,
     ) -> Self {
-        let again = before.as_mut().filter(|pass| Arc::ptr_eq(&pass.clip, &clip));
-        let cursor = || ScriptCursor::new(clip.tracks().script.as_ref()?, stage.rig);
-        let mut script = again.and_then(|pass| pass.script.take()).or_else(cursor);
+        let (mut script, bones, limbs) = match &mut before {
+            Some(pass) if Arc::ptr_eq(&pass.clip, &clip) => {
+                (pass.script.take(), pass.bones.take(), pass.limbs.take())
+            }
+            _ => {
+                let (tracks, rig) = (clip.tracks(), stage.rig);
+                (
+                    tracks.script.as_ref().and_then(|script| ScriptCursor::new(script, rig)),
+                    tracks.motion.as_ref().map(|motion| Binding::new(motion, rig)),
+                    tracks.motion.as_ref().and_then(|motion| Limbs::new(motion, rig)),
+                )
+            }
+        };
         script.iter_mut().for_each(|cursor| cursor.seek(true));
-        let same = before.as_mut().filter(|pass| Arc::ptr_eq(&pass.clip, &clip));
-        let bind = || Some(Binding::new(clip.tracks().motion.as_ref()?, stage.rig));
-        let bones = same.and_then(|pass| pass.bones.take()).or_else(bind);
-        let same = before.as_mut().filter(|pass| Arc::ptr_eq(&pass.clip, &clip));
-        let bind = || Limbs::new(clip.tracks().motion.as_ref()?, stage.rig);
-        let limbs = same.map_or_else(bind, |pass| pass.limbs.take());
         let turning = before.as_ref().map(|pass| pass.turning.carried(stage.rig));
         let mut joints = before.map(|pass| pass.joints).unwrap_or_default();
         let spent = joints.len();
