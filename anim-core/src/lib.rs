@@ -16,6 +16,7 @@ mod lights;
 mod limiter;
 mod mapping;
 mod mixer;
+pub mod physics;
 mod pose;
 mod random;
 mod report;

@@ -30,6 +30,8 @@ pub struct Rig {
     pub retarget: Vec<crate::retarget::Limb>,
     /// What the wind moves. With none, it moves the head, or else the spine.
     pub sway: Vec<crate::sway::Sway>,
+    /// Its weight, its gait and its terrain, for the physics back end.
+    pub physics: crate::physics::Physics,
 }
 
 /// How long each output takes to show what it is given. Each is fed that much early, so that all
@@ -177,7 +179,8 @@ impl Rig {
         if let Some((mapping, cause)) = self.map.iter().find_map(|it| Some((it, it.fault(self)?))) {
             return fail(&format!("the map of {:?}", mapping.channel), cause.into());
         }
-        if let Some((place, cause)) = self.skeleton_fault().or_else(|| self.retarget_fault()) {
+        let fault = self.skeleton_fault().or_else(|| self.retarget_fault());
+        if let Some((place, cause)) = fault.or_else(|| self.physics_fault()) {
             return fail(&place, cause);
         }
         if self.sway.len() > Self::MAX_JOINTS {

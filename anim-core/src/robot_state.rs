@@ -46,6 +46,8 @@ pub struct RobotState {
     pub battery_volts: Option<f32>,
     /// What is wrong with the hardware, as one line for its user. The motors may be on even so.
     pub problem: Option<Name>,
+    /// Contacts and gait, if its body is simulated with weight.
+    pub body: Option<crate::physics::BodyState>,
 }
 
 impl RobotState {

@@ -219,6 +219,7 @@ fn state(table: fb::State) -> Result<RobotState, Malformed> {
         battery_volts: table.battery_volts().filter(|volts| volts.is_finite()),
         // It is printed on terminals.
         problem: table.problem().map(|text| text.replace(char::is_control, " ").into()),
+        body: None,
     })
 }
 

@@ -1,0 +1,1 @@
+//! A rig as rigid bodies on voxel terrain, and a gait that walks it.
