@@ -92,6 +92,7 @@ pub(crate) fn read(file: &File, root: &Root, sprites: &BTreeMap<Name, Sprite>) -
         Some(Format::Archive) => Ok(reader.archive(&bytes)),
         Some(Format::Skeleton) => reader.skeleton(&bytes),
         Some(Format::World) => reader.world(&bytes),
+        Some(Format::Physical) => reader.physical(),
         Some(Format::Picture | Format::Sound) | None => Ok(Vec::new()),
     };
     let assets = assets.map_err(|cause| reader.log.error(cause)).unwrap_or_default();
@@ -145,6 +146,12 @@ impl Reader<'_> {
             self.beside(relative).inspect(|part| self.parts.push(part.real_path()))
         })?;
         skeletal::assets(&file.stem(), &model, &mut self.log)
+    }
+
+    fn physical(&mut self) -> Result<Vec<Asset>, String> {
+        self.looks_around = true;
+        let rig = crate::physical::read(self.file, self.root, None, skeletal::Import::default());
+        rig.map(|_| vec![Asset::Other])
     }
 
     fn world(&mut self, bytes: &[u8]) -> Result<Vec<Asset>, String> {
@@ -231,9 +238,8 @@ impl Reader<'_> {
         } else if is_manifest || toml.has_any(&sounds::KEYS) {
             Ok(vec![Asset::Sounds(sounds::read_manifest(&toml, self)?)])
         } else if toml.has_any(&rig::KEYS) || self.root.is_one_file() && toml.has_any(&["name"]) {
-            self.looks_around = toml.has_any(&["skeleton"]);
-            rig::read(&toml, &mut |relative| skeletal::read_beside(relative, self.file, self.root))
-                .map(|_| vec![Asset::Other])
+            self.looks_around = toml.has_any(&rig::FILE_KEYS);
+            rig::read(&toml, &rig::Origin::new(self.file, self.root)).map(|_| vec![Asset::Other])
         } else if self.root.is_one_file() {
             native::read(&toml, self)
         } else {

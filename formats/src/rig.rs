@@ -1,11 +1,19 @@
 //! Rig files: a robot described in TOML, in degrees and millimetres.
 
+mod bone;
+mod gait;
 mod map;
+mod measure;
+mod origin;
+mod pin;
 pub(crate) mod retarget;
+mod shape;
 mod skeleton;
 mod sway;
+mod terrain;
 mod wiring;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use bunraku_core::wiring::Wiring;
@@ -14,13 +22,13 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
-use self::skeleton::Models;
-use crate::file::{File, Format};
+pub(crate) use self::origin::Origin;
+use crate::Problem;
+use crate::file::{Format, Storage};
 use crate::skeletal::{self, Import};
 use crate::text::{self, keyword};
 use crate::toml_text::Toml;
 use crate::units::{metres, radians};
-use crate::{Problem, Root};
 
 /// Reads and validates the rig in `bytes`. `file_label` names it in an error.
 pub fn parse_rig(file_label: &str, bytes: &[u8]) -> Result<Rig, Problem> {
@@ -32,16 +40,14 @@ pub fn parse_wired_rig(file_label: &str, bytes: &[u8]) -> Result<(Rig, Wiring), 
     parse_built_in_rig(file_label, bytes, &[])
 }
 
-/// The same for a rig whose `skeleton.file` is a path in `pack`, the files of a [`Root::Embedded`].
+/// The same for a rig whose `skeleton.file` is a path in `pack`, the files of an embedded root.
 pub fn parse_built_in_rig(
     file_label: &str,
     bytes: &[u8],
     pack: &'static [(&'static str, &'static [u8])],
 ) -> Result<(Rig, Wiring), Problem> {
-    let root = Root::Embedded(pack);
-    let place = File::built_in(Path::new(&root.label()).join("rig.toml"), &[]);
     Toml::new(bytes)
-        .and_then(|toml| read(&toml, &mut |path| skeletal::read_beside(path, &place, &root)))
+        .and_then(|toml| read(&toml, &Origin::built_in("rig", "", pack)))
         .map_err(|cause| Problem::error(file_label, cause))
 }
 
@@ -52,33 +58,47 @@ pub fn read_rig(path: &Path) -> Result<Rig, Problem> {
 
 /// The same, with what a driver needs to know of the hardware.
 pub fn read_wired_rig(path: &Path) -> Result<(Rig, Wiring), Problem> {
-    let (file, root) = (File::on_disk(path.into()), Root::Path(path.into()));
+    let origin = Origin::on_disk(path);
+    let Origin { file, root, .. } = &origin;
     if file.is(Format::World) {
         return Ok((crate::world::read_world(path)?.rig, Wiring::default()));
     }
     let rig = if file.is(Format::Skeleton) {
-        let rig = skeletal::read_file(&file, &root)?.rig(&file.stem(), Import::default());
+        let rig = skeletal::read_file(file, root)?.rig(&file.stem(), Import::default());
+        rig.map(|rig| (rig, Wiring::default()))
+    } else if file.is(Format::Physical) {
+        let rig = crate::physical::read(file, root, None, Import::default());
         rig.map(|rig| (rig, Wiring::default()))
     } else {
-        Toml::new(&file.read()?)
-            .and_then(|toml| read(&toml, &mut |path| skeletal::read_beside(path, &file, &root)))
+        Toml::new(&file.read()?).and_then(|toml| read(&toml, &origin))
     };
     rig.map_err(|cause| Problem::error(file, cause))
 }
 
 /// The skeleton file that a rig file is, or names: the root that a library needs for its meshes.
 pub fn rig_model(path: &Path) -> Option<PathBuf> {
-    let file = File::on_disk(path.into());
-    if file.is(Format::Skeleton) || file.is(Format::World) {
-        return Some(file.path);
+    let mut origin = Origin::on_disk(path);
+    if origin.file.is(Format::Skeleton) || origin.file.is(Format::World) {
+        return Some(origin.file.path);
     }
-    let table = Toml::new(&file.read().ok()?).ok()?.parse::<RigFile>().ok()?.skeleton?;
-    let model = crate::sounds::locate(&table.as_ref().file, &file, &Root::Path(path.into()));
-    Some(model.ok()?.path)
+    while origin.file.storage == Storage::Disk {
+        let file = Toml::new(&origin.file.read().ok()?).ok()?.parse::<RigFile>().ok()?;
+        match file.skeleton {
+            Some(table) => {
+                let model = origin.beside(&table.as_ref().file).ok()?;
+                return model.is(Format::Skeleton).then_some(model.path);
+            }
+            None => origin = origin.base(file.base?.as_ref()).ok()?,
+        }
+    }
+    None
 }
 
 /// Keys by which a TOML file is known to be a rig.
-pub(crate) const KEYS: [&str; 6] = ["skeleton", "joint", "drive", "screen", "lights", "speaker"];
+pub(crate) const KEYS: [&str; 9] =
+    ["base", "skeleton", "bone", "terrain", "joint", "drive", "screen", "lights", "speaker"];
+/// Keys under which a rig may name other files.
+pub(crate) const FILE_KEYS: [&str; 3] = ["base", "skeleton", "terrain"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -86,11 +106,16 @@ struct RigFile {
     #[serde(rename = "version")]
     _version: IgnoredAny,
     name: Spanned<String>,
-    #[serde(default)]
-    lights: usize,
-    #[serde(default)]
-    speaker: bool,
+    base: Option<Spanned<String>>,
+    lights: Option<usize>,
+    speaker: Option<bool>,
     skeleton: Option<Spanned<skeleton::SkeletonTable>>,
+    #[serde(default)]
+    bone: Vec<Spanned<bone::BoneTable>>,
+    #[serde(default)]
+    pin: Vec<Spanned<pin::PinTable>>,
+    gait: Option<Spanned<gait::GaitTable>>,
+    terrain: Option<Spanned<terrain::TerrainTable>>,
     #[serde(default)]
     joint: Vec<Spanned<JointTable>>,
     drive: Option<Spanned<DriveTable>>,
@@ -151,34 +176,59 @@ struct ScreenTable {
     style: Option<String>,
 }
 
-pub(crate) fn read(toml: &Toml, models: Models) -> Result<(Rig, Wiring), String> {
+fn base(name: &str, from: &Origin) -> Result<Rig, String> {
+    let origin = from.base(name)?;
+    let bytes = origin.file.read().map_err(|problem| problem.to_string())?;
+    let rig = Toml::new(&bytes).and_then(|toml| read(&toml, &origin));
+    rig.map(|(rig, _)| rig).map_err(|cause| format!("{name}, {cause}"))
+}
+
+pub(crate) fn read(toml: &Toml, origin: &Origin) -> Result<(Rig, Wiring), String> {
     let file: RigFile = toml.parse()?;
     text::name(file.name.as_ref()).map_err(|cause| toml.at(file.name.span(), &cause))?;
-    let mut rig = Rig {
-        name: file.name.as_ref().clone(),
-        joints: Vec::new(),
-        drive: None,
-        screen: None,
-        lights: file.lights,
-        speaker: file.speaker,
-        latency: Latency::default(),
-        ..Rig::default()
+    let mut rig = match &file.base {
+        Some(name) => base(name.as_ref(), origin)
+            .map_err(|cause| toml.at(name.span(), &format!("base: {cause}")))?,
+        None => Rig::default(),
     };
+    rig.name.clone_from(file.name.as_ref());
+    rig.lights = file.lights.unwrap_or(rig.lights);
+    rig.speaker = file.speaker.unwrap_or(rig.speaker);
     rig.validate().map_err(|error| error.to_string())?;
     // The rig is validated as each table is added, so that a fault has that table's line.
     let validate =
         |rig: &Rig, span| rig.validate().map_err(|error| toml.at(span, &error.to_string()));
     if let Some(table) = &file.skeleton {
         let fault = |cause| toml.at(table.span(), &format!("skeleton: {cause}"));
-        Rig { joints: rig.joints, skeleton: rig.skeleton, .. } =
-            table.as_ref().rig(models).map_err(fault)?;
+        if !rig.joints.is_empty() || !rig.skeleton.bones.is_empty() {
+            return Err(fault("the base has joints or bones of its own".into()));
+        }
+        let own = table.as_ref().rig(origin).map_err(fault)?;
+        (rig.joints, rig.skeleton) = (own.joints, own.skeleton);
+        (rig.physics.links, rig.physics.pins) = (own.physics.links, own.physics.pins);
+        rig.physics.terrain.solids.extend(own.physics.terrain.solids);
+        rig.physics.terrain.floor &= own.physics.terrain.floor;
     }
-    let from_skeleton = rig.joints.len();
+    let mut named = BTreeSet::new();
+    for (index, table) in file.bone.iter().enumerate() {
+        let bone = table.as_ref();
+        let fault = |cause| toml.at(table.span(), &format!("bone {:?}: {cause}", bone.name));
+        if !named.insert(&bone.name) {
+            return Err(fault("two tables have this name".into()));
+        }
+        let later = file.bone[index + 1..].iter().map(|it| &*it.as_ref().name);
+        bone.apply(&mut rig, later).map_err(fault)?;
+        validate(&rig, table.span())?;
+    }
+    let mut named = BTreeSet::new();
     for table in &file.joint {
         let fault =
             |cause| toml.at(table.span(), &format!("joint {:?}: {cause}", table.as_ref().name));
         let joint = table.as_ref().joint().map_err(fault)?;
-        match rig.joints[..from_skeleton].iter_mut().find(|own| own.name == joint.name) {
+        if !named.insert(&table.as_ref().name) {
+            return Err(fault("two joints have this name".into()));
+        }
+        match rig.joints.iter_mut().find(|own| own.name == joint.name) {
             Some(own) if own.unit == joint.unit => *own = joint,
             Some(_) => {
                 return Err(fault("the skeleton's joint of this name has another unit".into()));
@@ -226,6 +276,20 @@ pub(crate) fn read(toml: &Toml, models: Models) -> Result<(Rig, Wiring), String>
         let limb = table.as_ref().limb(&rig).map_err(|cause| toml.at(table.span(), &cause))?;
         rig.retarget.push(limb);
         validate(&rig, table.span())?;
+    }
+    for table in &file.pin {
+        let fault = |cause| toml.at(table.span(), &format!("pin: {cause}"));
+        let pin = table.as_ref().pin(&rig).map_err(fault)?;
+        rig.physics.pins.push(pin);
+        validate(&rig, table.span())?;
+    }
+    if let Some(table) = &file.gait {
+        let fault = |cause| toml.at(table.span(), &format!("gait: {cause}"));
+        rig.physics.gait = Some(table.as_ref().gait(&rig).map_err(fault)?);
+        validate(&rig, table.span())?;
+    }
+    if let Some(table) = &file.terrain {
+        terrain::read(toml, table, origin, &mut rig.physics.terrain)?;
     }
     let wiring = wiring::read(toml, &file, &rig)?;
     Ok((rig, wiring))

@@ -2,6 +2,7 @@
 //! and a rig's 45° are the same number.
 
 use bunraku_core::Samples;
+use bunraku_core::skeleton::Quat;
 
 pub(crate) fn radians(degrees: f64) -> f32 {
     degrees.to_radians() as f32
@@ -9,6 +10,11 @@ pub(crate) fn radians(degrees: f64) -> f32 {
 
 pub(crate) fn metres(millimetres: f64) -> f32 {
     (millimetres / 1_000.0) as f32
+}
+
+/// Radians about the fixed X, Y and Z, in that order, as in URDF.
+pub(crate) fn rotation([roll, pitch, yaw]: [f32; 3]) -> Quat {
+    Quat::from_rotation_z(yaw) * Quat::from_rotation_y(pitch) * Quat::from_rotation_x(roll)
 }
 
 /// The way back gives the shortest number that reads as the same value.

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use bunraku_core::Rig;
 use bunraku_core::retarget::{BoneName, Limb};
-use bunraku_core::skeleton::Quat;
 use serde::Deserialize;
 use toml::Value;
 
@@ -13,7 +12,7 @@ use crate::Problem;
 use crate::convert::save;
 use crate::file::File;
 use crate::problem::nearest;
-use crate::units::radians;
+use crate::units::{radians, rotation};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a [[retarget]] table")]
@@ -60,9 +59,7 @@ impl LimbTable {
             links,
             across: pair("across", &self.across)?,
             up: pair("up", &self.up)?,
-            mount: Quat::from_rotation_z(radians(yaw))
-                * Quat::from_rotation_y(radians(pitch))
-                * Quat::from_rotation_x(radians(roll)),
+            mount: rotation([roll, pitch, yaw].map(radians)),
             bears_weight: self.bears_weight,
         })
     }

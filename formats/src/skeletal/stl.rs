@@ -1,9 +1,11 @@
-//! STL meshes, which URDF files name.
+//! STL meshes, which URDF files and terrains name.
 
 use bunraku_core::skeleton::Vec3;
 
+use crate::text;
+
 /// Three vertices for each triangle, from a binary file or a text one.
-pub(super) fn read(bytes: &[u8]) -> Result<Vec<Vec3>, String> {
+pub(crate) fn read(bytes: &[u8]) -> Result<Vec<Vec3>, String> {
     let count = bytes.get(80..).and_then(<[u8]>::first_chunk).map(|it| u32::from_le_bytes(*it));
     // A binary file may begin with "solid" too, so its length decides.
     if count.is_some_and(|count| 84 + 50 * u64::from(count) == bytes.len() as u64) {
@@ -13,9 +15,10 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Vec3>, String> {
         };
         return Ok(corners.map(corner).collect());
     }
-    let text = std::str::from_utf8(bytes).ok().filter(|text| text.contains("endsolid"));
+    let text = text::decode(bytes).ok().filter(|text| text.contains("endsolid"));
+    let text = text::with_plain_line_ends(&text.ok_or("it is cut short, or is not STL")?);
     let mut corners = Vec::new();
-    for (index, line) in text.ok_or("it is cut short, or is not STL")?.lines().enumerate() {
+    for (index, line) in text.lines().enumerate() {
         let Some(numbers) = line.trim_start().strip_prefix("vertex") else { continue };
         let numbers: Result<Vec<f32>, _> = numbers.split_whitespace().map(str::parse).collect();
         match numbers.as_deref() {
