@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, error::Error, fs, io};
 
 fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=biped");
     println!("cargo::rerun-if-changed=pack");
     println!("cargo::rerun-if-changed=puppet");
     println!("cargo::rerun-if-changed=rigs");
@@ -19,6 +20,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("biped.rs"), table("biped")?)?;
     fs::write(out.join("pack.rs"), table("pack")?)?;
     fs::write(out.join("puppet.rs"), table("puppet")?)?;
     fs::write(out.join("studio.rs"), table("studio")?)?;

@@ -93,6 +93,7 @@ SOUNDS: dict[str, tuple[float, Samples]] = {
     "snore": (0.15, chirp(0.8, 147, 196, 175, warble=0.12, rate=19)),
     "squint": (0.03, chirp(0.09, 900, 700, 760)),
     "tap": (0.35, chirp(0.07, 330, 131)),
+    "thud": (0.2, faded(chirp(0.11, 150, 70, 55), 0.003, 0.11)),
     "trill": (0.35, notes(0.06, 784, 988, 1175) + chirp(0.26, 1568, 1661, warble=0.05)),
     "wake": (0.35, chirp(0.55, 262, 330, 659, warble=0.015) + notes(0.09, 784, 1047)),
     "whee": (0.38, chirp(0.42, 523, 1245, 1397, warble=0.035, rate=15)),

@@ -6,7 +6,7 @@ use anyhow::{Context, bail};
 use bunraku_core::Rig;
 use bunraku_formats::world::built_in_world;
 use bunraku_formats::{Root, parse_built_in_rig, read_wired_rig};
-use bunraku_resources::{PACK, PUPPET, RIGS};
+use bunraku_resources::{BIPED, PACK, PUPPET, RIGS};
 
 /// The rig of a command that has no back end to take one from.
 pub const DEFAULT_RIG: &str = "vector";
@@ -23,9 +23,9 @@ pub struct Assets {
 }
 
 impl Assets {
-    /// The built-in pack, then each path.
+    /// The built-in pack and the biped's clips, then each path.
     pub fn roots(&self) -> anyhow::Result<Vec<Root>> {
-        let mut roots = vec![Root::Embedded(PACK)];
+        let mut roots = vec![Root::Embedded(PACK), Root::Embedded(BIPED)];
         for path in &self.paths {
             if path.as_os_str() == ":puppet" {
                 roots.push(Root::Embedded(PUPPET));

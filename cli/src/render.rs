@@ -133,7 +133,7 @@ fn render(args: Args, runtime: &tokio::runtime::Handle, stop: &AtomicBool) -> an
         Programme::load(&roots, &args.items, Choice::new(&args.clip)).map_err(with_hint)?;
     programme.problems().iter().for_each(|problem| tracing::warn!("{problem}"));
     programme.mismatches(&rig).for_each(|mismatch| tracing::warn!("{mismatch}"));
-    if !programme.problems().is_empty() && args.assets.roots()?.len() == 1 {
+    if !programme.problems().is_empty() && args.assets.paths.is_empty() {
         tracing::info!("sounds and sprites beside a clip's file are found with --assets FOLDER");
     }
 

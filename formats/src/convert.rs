@@ -35,6 +35,7 @@ impl ClipFormat {
             Format::Archive
             | Format::Skeleton
             | Format::World
+            | Format::Physical
             | Format::Picture
             | Format::Sound => None,
         }
@@ -188,7 +189,7 @@ impl Conversion<'_> {
             if clip.tracks().motion.is_some() {
                 let cause = format_args!(
                     "clip {:?}: none of these formats can hold a skeleton's curves; keep the \
-                     skeleton file, and name it in a TOML clip's `from`",
+                     TOML clip with its `bones`, or the skeleton file for a TOML clip's `from`",
                     clip.name()
                 );
                 done.errors.push(Problem::error(file, cause));

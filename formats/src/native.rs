@@ -1,5 +1,6 @@
 //! Our own format: clips, poses, groups and triggers in TOML.
 
+mod bones;
 mod clip;
 mod face;
 mod from;

@@ -8,8 +8,13 @@
 pub static PACK: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/pack.rs"));
 
 /// The wooden puppet's models, clips and world, as a folder of the same kind. It is kept apart,
-/// since no other rig has a use for it. `scripts/make_models.py` writes its models.
+/// since no other rig has a use for it. `scripts/make_models.py` writes its models. Any file that a
+/// built-in rig names is looked for here, so it holds the whip's parts too.
 pub static PUPPET: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/puppet.rs"));
+
+/// The biped's clips, as a folder of the same kind. They are no part of the pack, whose clips fit
+/// every robot, but are loaded with it: a driver may bring the biped at any time.
+pub static BIPED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/biped.rs"));
 
 /// The built-in rigs: each one's name and its TOML text.
 pub static RIGS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rigs.rs"));

@@ -15,9 +15,9 @@ use crate::problem::Log;
 use crate::units::{metres, radians};
 use crate::vector::{LIFT_RANGE_MM, lift_track};
 
-pub(super) const TRACKS: [&str; 12] = [
-    "from", "head", "lift", "joints", "drive", "path", "face", "sprites", "lights", "sounds",
-    "events", "loop",
+pub(super) const TRACKS: [&str; 13] = [
+    "from", "head", "lift", "joints", "bones", "drive", "path", "face", "sprites", "lights",
+    "sounds", "events", "loop",
 ];
 pub(super) const EASINGS: [(&str, Easing); 5] = [
     ("smooth", Easing::Smooth),
@@ -46,7 +46,9 @@ pub(super) fn read(
     for (track, node) in TRACKS.into_iter().filter_map(|track| Some((track, table.get(track)?))) {
         faults.extend(draft.track(track, node, poses, reader).err());
         let keys = match track {
-            "joints" => node.members().into_iter().flatten().flat_map(|it| it.1.items()).collect(),
+            "joints" | "bones" => {
+                node.members().into_iter().flatten().flat_map(|it| it.1.items()).collect()
+            }
             "from" => {
                 counts.insert(track, crate::skeletal::key_count(&draft.tracks));
                 continue;
@@ -114,6 +116,10 @@ impl Draft {
             "joints" => {
                 node.members()?.iter().try_for_each(|(name, it)| self.joint(name, None, it))?
             }
+            "bones" if self.tracks.motion.is_some() => {
+                return Err(node.fault("it does not go with `from`, which has bones of its own"));
+            }
+            "bones" => self.tracks.motion = Some(super::bones::motion(node)?.into()),
             "drive" => self.drive(node)?,
             "path" if !self.tracks.body.is_empty() => {
                 return Err(node.fault("it does not go with `drive`, which has the same treads"));

@@ -21,6 +21,9 @@ pub fn mismatch(clip: &Clip, rig: &Rig) -> Option<String> {
     let skipped = Some(some_of(skipped)).filter(|names| !names.is_empty())?;
     let cause = match skeleton.pair_with(&rig.skeleton) {
         _ if rig.skeleton.bones.is_empty() => "it has no skeleton; choose a rig with --rig".into(),
+        _ if skeleton.bones.iter().all(|bone| !bone.is_joint) => {
+            "it has no ball joints of those names".into()
+        }
         Err(at) if at.ours.is_empty() => {
             format!("the clip has {} top joints, and the rig {}", at.ours_count, at.theirs_count)
         }

@@ -4,6 +4,7 @@ mod bvh;
 mod collada;
 mod gltf;
 mod real;
+mod turns;
 mod urdf;
 
 use std::path::Path;
