@@ -63,6 +63,8 @@ struct Moment {
     danger: Option<Hindrance>,
     /// What the driver said was wrong with the robot.
     problem: Option<Name>,
+    /// Whether a physics back end was there, with joints of its own.
+    has_weight: bool,
     /// Shared between frames until it changes.
     cast: Arc<[Standing]>,
 }
@@ -99,12 +101,15 @@ impl History {
         &mut self,
         start: Samples,
         presence: Presence,
-        danger: Option<Hindrance>,
-        problem: Option<Name>,
+        robot: Option<&RobotState>,
+        treads: [f32; 2],
     ) -> &mut [Reading] {
         let cast = self.casts.front().cloned().unwrap_or_default();
         let slot = self.recorded % FRAMES;
-        let moment = Moment { start, presence, danger, problem, cast };
+        let danger = robot.and_then(|robot| robot.holds_treads(treads));
+        let problem = robot.and_then(|robot| robot.problem.clone());
+        let has_weight = robot.is_some_and(|robot| robot.body.is_some());
+        let moment = Moment { start, presence, danger, problem, has_weight, cast };
         self.recorded += 1;
         if slot == self.moments.len() {
             self.moments.push(moment);
@@ -173,8 +178,10 @@ impl History {
                 self.slots_until(at).take(30).filter(|&slot| is_same(slot)).count() == 30;
             is_steady && now.measured.is_some_and(|at| (at - now.commanded).abs() > 2.0 * margin)
         });
+        let is_simulated = moment.has_weight && rig.simulated_channels().contains(channel);
         Ok(Explanation {
-            is_ignored: is_ignored && moment.presence == Presence::Ready,
+            is_walked: is_simulated && rig.leg_channels().contains(channel),
+            is_ignored: is_ignored && !is_simulated && moment.presence == Presence::Ready,
             track: if ball.is_some() { channel.track(rig) } else { channel.name(rig) }.into(),
             unit: channel.joint_index().map(|joint| rig.joints[joint].unit),
             at: moment.start,
@@ -182,7 +189,8 @@ impl History {
             is_motor: Channels::motors(rig).contains(channel),
             needs_driver: channel != Channel::AUDIO && channel != Channel::EVENTS,
             presence: moment.presence,
-            danger: moment.danger.filter(|_| channel == Channel::BODY),
+            danger: (moment.danger.filter(|_| channel == Channel::BODY))
+                .or(is_simulated.then_some(Hindrance::Simulated)),
             problem: moment.problem.clone(),
             parts: explanation::parts(&moment.cast, channel),
             readings,

@@ -111,6 +111,12 @@ pub enum Hindrance {
     PickedUp,
     /// The treads were kept from driving toward an edge.
     Cliff,
+    /// The robot had fallen over.
+    Fallen,
+    /// The gait would not go forward, into a wall or over a drop.
+    Blocked,
+    /// The gait or the body's own weight moves this bone, and frames do not.
+    Simulated,
     /// Frames failed to reach the robot for a while, so it stopped and missed some motion.
     Stalled,
 }
@@ -128,6 +134,9 @@ impl fmt::Display for Hindrance {
             Self::OnCharger => "on charger",
             Self::PickedUp => "picked up",
             Self::Cliff => "cliff",
+            Self::Fallen => "fallen",
+            Self::Blocked => "blocked",
+            Self::Simulated => "simulated",
             Self::Stalled => "stalled",
         })
     }

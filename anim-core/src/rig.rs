@@ -218,6 +218,14 @@ impl Screen {
 }
 
 impl DriveBase {
+    /// The left and right speeds for this speed and rate of turn. If either would be too fast, both
+    /// are slowed, so that the curve is kept.
+    pub(crate) fn treads(&self, speed: f32, turn_rate: f32) -> [f32; 2] {
+        let speeds = [-1.0, 1.0].map(|side| speed + side * turn_rate * self.track_width / 2.0);
+        let excess = (speeds[0].abs().max(speeds[1].abs()) / self.max_speed).max(1.0);
+        speeds.map(|speed| speed / excess)
+    }
+
     /// The radians, anticlockwise, that these tread speeds turn the robot by in this time.
     pub(crate) fn turn(&self, [left, right]: [f32; 2], time: Samples) -> f64 {
         f64::from((right - left) / self.track_width) * time.seconds()

@@ -2,7 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::physics::{BodyState, GaitState, Stride};
 use crate::{Hindrance, Name, Samples};
+
+/// Tread speeds that add up to no more than this are a turn on the spot, give or take rounding.
+const FORWARD: f32 = 1e-3;
 
 /// Where the treads have taken the robot since its driver started.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -47,17 +51,31 @@ pub struct RobotState {
     /// What is wrong with the hardware, as one line for its user. The motors may be on even so.
     pub problem: Option<Name>,
     /// Contacts and gait, if its body is simulated with weight.
-    pub body: Option<crate::physics::BodyState>,
+    pub body: Option<BodyState>,
 }
 
 impl RobotState {
-    /// Why the treads must not run at these speeds now. From an edge they may only back away.
+    /// How its walk is going, if it has a simulated gait.
+    pub fn gait(&self) -> Option<&GaitState> {
+        self.body.as_ref()?.gait.as_ref()
+    }
+
+    /// Whether its gait has fallen over.
+    pub fn is_fallen(&self) -> bool {
+        self.gait().is_some_and(|gait| gait.stride == Stride::Fallen)
+    }
+
+    /// Why the treads must not run at these speeds now. From an edge they may only back away, and
+    /// a blocked gait may also turn on the spot.
     pub fn holds_treads(&self, speeds: [f32; 2]) -> Option<Hindrance> {
+        let is_blocked = self.gait().is_some_and(|gait| gait.stride == Stride::Blocked);
         match speeds {
             [0.0, 0.0] => None,
+            _ if self.is_fallen() => Some(Hindrance::Fallen),
             _ if self.picked_up => Some(Hindrance::PickedUp),
             _ if self.on_charger => Some(Hindrance::OnCharger),
             [left, right] if self.cliff && !(left <= 0.0 && right <= 0.0) => Some(Hindrance::Cliff),
+            [left, right] if is_blocked && left + right > FORWARD => Some(Hindrance::Blocked),
             _ => None,
         }
     }

@@ -16,6 +16,7 @@ mod spring;
 mod stage;
 mod standing;
 mod targets;
+mod walk;
 mod wind;
 
 use serde::{Deserialize, Serialize};
@@ -37,6 +38,7 @@ pub use self::speech::{OtherSounds, Speech, Utterance};
 pub(crate) use self::stage::{Company, Outbox, Stage};
 pub(crate) use self::standing::Standing;
 pub use self::targets::{DriveTarget, Targets};
+pub use self::walk::Walk;
 pub use self::wind::{Blow, Wind};
 use crate::mixer::Verdict;
 use crate::pose::{Offer, Slice, smoothstep};

@@ -1,6 +1,7 @@
 //! The streamer: inputs in, and one frame out for each step.
 
 mod cast;
+mod gait;
 mod queue;
 mod slice;
 
@@ -69,7 +70,7 @@ pub struct Snapshot {
     screen_used_at: Samples,
     /// The gain last cued for sounds other than speech.
     duck: f32,
-    /// The events of skipped frames, for the next frame.
+    /// The events of skipped frames and of the gait, for the next frame.
     missed: Vec<Name>,
 }
 
@@ -240,9 +241,7 @@ impl Streamer {
         frame.events.clear();
         frame.events.extend(missed.drain(..).chain(self.outbox.events.drain(..)).take(MAX_EVENTS));
         frame.epoch = live.then(|| robot.as_ref().map_or(0, |robot| robot.epoch));
-        let danger = robot.as_ref().and_then(|robot| robot.holds_treads(treads.speeds));
-        let problem = robot.as_ref().and_then(|robot| robot.problem.clone());
-        let readings = self.history.record(whole.start, *presence, danger, problem);
+        let readings = self.history.record(whole.start, *presence, robot.as_ref(), treads.speeds);
 
         frame.joints.clear();
         for (index, points) in self.mix.joints.iter().enumerate() {
@@ -351,6 +350,7 @@ impl Streamer {
             }
         }
         self.state.presence = presence;
+        self.follow_gait(&robot);
         self.state.heading.measured(robot.at, robot.odometry);
         self.history.measured(&robot);
         self.state.robot = Some(robot);

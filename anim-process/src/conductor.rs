@@ -98,7 +98,7 @@ pub(crate) struct Conductor {
     outputs: Box<dyn Outputs>,
     /// When the driver last reported, in the streamer's time.
     reported_at: Option<Samples>,
-    /// For keep-alive and the layers.
+    /// For keep-alive, the layers and footfalls.
     own_sounds: SoundSet,
     calls: BTreeMap<RequestId, Call>,
     /// Reports that are not yet due, in the order in which they were made.
@@ -353,7 +353,13 @@ impl Conductor {
         let mut deaf = Vec::new();
         for mut report in self.reports.extract_if(.., |report| report.at <= heard) {
             let id = report.request;
-            let Some(call) = self.calls.get_mut(&id) else { continue };
+            let Some(call) = self.calls.get_mut(&id) else {
+                // The body's own events belong to no call.
+                if id == RequestId(0) && matches!(report.news, News::Event(_)) {
+                    let _ = self.feeds.notices.send(Notice::Report(report));
+                }
+                continue;
+            };
             let is_over = if let News::Ended(ending) = &mut report.news {
                 call.amend(ending);
                 true

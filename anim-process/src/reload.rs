@@ -86,6 +86,20 @@ impl Librarian {
         lock(&self.shelves).uploads.names()
     }
 
+    /// Reads the footfall's sounds whenever a driver brings a rig with a gait, until it is dropped.
+    pub async fn follow_rigs(
+        &self,
+        mut rigs: tokio::sync::watch::Receiver<Arc<bunraku_core::Rig>>,
+    ) {
+        while rigs.changed().await.is_ok() {
+            if rigs.borrow_and_update().physics.gait.is_some() {
+                let _turn = self.turn.lock().await;
+                // It fails only when the process is closing.
+                let _ = self.read_own_sounds().await;
+            }
+        }
+    }
+
     /// Follows the files of the roots, until it is dropped.
     pub async fn follow_disk(self: Arc<Self>) {
         let paths = (self.disk().roots().iter())
@@ -201,12 +215,21 @@ impl Librarian {
         drop(exclusive);
         journal::log_swap(&old.library, &new);
 
-        let (stores, edition) = (self.stores.clone(), new.clone());
-        let sounds = aside(move || Ok(stores.layer_sounds(&edition))).await?;
-        let _old = self.remote.ask(|conductor| conductor.swap_own_sounds(sounds)).await?;
+        self.read_own_sounds().await?;
         let (stores, revision) = (self.stores.clone(), new.revision);
         tokio::task::spawn_blocking(move || stores.sounds.refresh(&new, || stores.edition()));
         self.sweep().await.map(|()| revision)
+    }
+
+    /// Reads the sounds that no request brings. The caller must hold the turn.
+    async fn read_own_sounds(&self) -> Result<(), Status> {
+        let footfall = self.remote.ask(|conductor| {
+            conductor.streamer.rig().physics.gait.as_ref().and_then(|gait| gait.footfall.clone())
+        });
+        let (stores, footfall) = (self.stores.clone(), footfall.await?);
+        let read = move || Ok(stores.own_sounds(&stores.edition(), footfall.as_deref()));
+        let sounds = aside(read).await?;
+        self.remote.ask(|conductor| conductor.swap_own_sounds(sounds)).await.map(drop)
     }
 
     /// Adds the sounds of the plays that have clips yet to choose.

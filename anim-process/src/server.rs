@@ -127,7 +127,7 @@ impl Server {
                 events.tell(|conductor| conductor.on_link(event));
             },
         )?;
-        let own_sounds = stores.layer_sounds(&stores.edition());
+        let own_sounds = stores.own_sounds(&stores.edition(), None);
         let to_driver = link.clone();
         let outputs = tokio::task::spawn_blocking(move || Live::start(clock, to_driver)).await;
         let outputs = Box::new(outputs.map_err(|error| StartError::Thread(error.into()))??);
@@ -141,9 +141,13 @@ impl Server {
             conductor.feeds.clone(),
             Box::new((robot, link.clone())),
         );
+        let rigs = conductor.feeds.rig.subscribe();
         thread::spawn(conductor, &remote, queue).map_err(StartError::Thread)?;
 
-        let reloading = tokio::spawn(service.librarian.clone().follow_disk());
+        let librarian = service.librarian.clone();
+        let reloading = tokio::spawn(async move {
+            tokio::join!(librarian.clone().follow_disk(), librarian.follow_rigs(rigs));
+        });
 
         let (farewell, closing) = watch::channel(());
         let closed = |mut closing: watch::Receiver<()>| async move { closing.changed().await };

@@ -16,7 +16,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use bunraku_clad::{Answer, Order, Stimulus};
+use bunraku_clad::{Answer, Order};
 use bunraku_core::{Input, RequestId, Rig, Samples};
 use bunraku_face::Colour;
 use bunraku_formats::Library;
@@ -237,8 +237,7 @@ impl Animation for Service {
     }
 
     async fn stimulate(&self, request: Request<v1::StimulateRequest>) -> Reply<v1::StimulateReply> {
-        let v1::StimulateRequest { touched, picked_up, cliff, on_charger } = request.into_inner();
-        self.order(Order::Stimulate(Stimulus { touched, picked_up, cliff, on_charger })).await?;
+        self.order(Order::Stimulate(wire::stimulus(request.into_inner())?)).await?;
         Ok(Response::new(v1::StimulateReply {}))
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use bunraku_core::SoundId;
-use bunraku_core::source::Play;
+use bunraku_core::source::{Play, Step};
 use bunraku_formats::{Library, Problem, Severity};
 use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
@@ -70,8 +70,11 @@ impl Stores {
         let _old = std::mem::replace(&mut *lock(&self.edition), edition);
     }
 
-    pub fn layer_sounds(&self, edition: &Edition) -> SoundSet {
-        self.sounds.gather(edition, SoundId::OF_LAYERS)
+    /// Those that no request brings: the layers', and those of a gait's `footfall`.
+    pub fn own_sounds(&self, edition: &Edition, footfall: Option<&str>) -> SoundSet {
+        let play = Play::new(footfall.map(Step::named).into_iter().collect());
+        let steps = play.candidates(edition.library.catalog()).flat_map(|clip| sounds_of(clip));
+        self.sounds.gather(edition, steps.chain(SoundId::OF_LAYERS))
     }
 
     /// Those of every clip that the play could come to.

@@ -1,11 +1,13 @@
 //! Between the API's messages and the core's types, which meet only here.
 
+mod body;
 mod clip;
 mod errors;
 mod replies;
 mod requests;
 mod units;
 
+pub(crate) use self::body::stimulus;
 pub(crate) use self::errors::{
     brief, input_error, invalid, known, not_found, request_error, why_error,
 };

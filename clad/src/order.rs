@@ -23,7 +23,7 @@ pub enum Order {
     Speaker,
 }
 
-/// Changes to what a simulated robot senses. Each lasts until it is changed again.
+/// Changes to a simulated robot. What it senses lasts until it is changed again.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Stimulus {
     /// Whether a hand is on it.
@@ -34,10 +34,27 @@ pub struct Stimulus {
     pub cliff: Option<bool>,
     /// Whether it is on its charger.
     pub on_charger: Option<bool>,
+    /// One shove of its heaviest moving part, in newton-seconds along the world's axes.
+    pub push: Option<[f32; 3]>,
+    /// Puts it back in its starting pose.
+    pub restart: bool,
 }
 
 impl Stimulus {
-    /// Makes the changes.
+    /// The hardest push, in newton-seconds.
+    pub const MAX_PUSH: f32 = 1_000.0;
+
+    /// Whether its push, if it has one, is a number within [`Stimulus::MAX_PUSH`].
+    pub fn is_bounded(&self) -> bool {
+        self.push.is_none_or(|[x, y, z]| x.hypot(y).hypot(z) <= Self::MAX_PUSH)
+    }
+
+    /// Whether only a body with weight can take it.
+    pub fn needs_weight(&self) -> bool {
+        self.push.is_some() || self.restart
+    }
+
+    /// Makes the changes to what it senses.
     pub fn apply(self, state: &mut RobotState) {
         state.touched = self.touched.unwrap_or(state.touched);
         state.picked_up = self.picked_up.unwrap_or(state.picked_up);

@@ -11,6 +11,7 @@ mod say;
 mod sim;
 mod upload;
 mod vector_sdk;
+mod walk;
 mod watch;
 
 use std::process::ExitCode;
@@ -32,6 +33,8 @@ pub enum Command {
     Upload(upload::Args),
     /// Speak a sound from the bank, a sound file, or raw samples from standard input
     Say(say::Args),
+    /// Walk or drive at a speed and a rate of turn, until Ctrl-C
+    Walk(walk::Args),
     /// List or search what can be played
     List(inspect::ListArgs),
     /// Show what is playing, on what robot, by what clock
@@ -53,7 +56,7 @@ pub enum Command {
     Control(control::ControlArgs),
     /// Set the mood or the eyes' colour
     Set(control::SetArgs),
-    /// Touch the simulated robot, pick it up, bring it to an edge or put it on its charger
+    /// Touch, lift, push or restart the simulated robot, or bring it to an edge or its charger
     Sim(sim::Args),
     #[command(flatten)]
     Hold(hold::Command),
@@ -80,6 +83,7 @@ pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Play(args) => return play::run(args).await,
         Command::Say(args) => return say::run(args).await,
+        Command::Walk(args) => return walk::run(args).await,
         Command::Hold(command) => return hold::run(command).await,
         Command::Engine(args) => engine(args).await,
         Command::VectorSdkSetup(args) => vector_sdk::set_up(args),

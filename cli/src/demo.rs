@@ -9,15 +9,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use bunraku_proto::v1::animation_client::AnimationClient;
 use bunraku_proto::v1::{StatusRequest, WatchRequest};
+use bunraku_robot::{BackendInfo, DeviceKind};
 use tokio::sync::mpsc;
 
 use self::troupe::Troupe;
-use self::view::{News, View};
+use self::view::{News, Suggestion, View};
 use crate::assets::{self, Assets};
-use crate::serve::Clock;
+use crate::serve::{self, Clock};
 use crate::{address, parse, shutdown};
 
 /// News that may wait to be shown. While it is full, its senders wait too.
@@ -31,13 +32,16 @@ pub struct Args {
     /// Stop after this long [default: at Ctrl-C]
     #[arg(long, value_name = "N", value_parser = parse::seconds)]
     seconds: Option<Duration>,
+    /// The simulator: sim, or physics for a body with weight [default: sim]
+    #[arg(long, value_name = "NAME", value_parser = serve::backend(), hide_possible_values = true)]
+    backend: Option<&'static BackendInfo>,
     #[command(flatten)]
     assets: Assets,
     /// Run this .world or .sdf file, or a built-in world, in place of the robot and its character
     #[arg(long, value_name = "NAME|FILE", conflicts_with = "rig")]
     world: Option<PathBuf>,
     #[arg(long, value_name = "NAME|FILE")]
-    #[arg(help = assets::rig_help("What is simulated, if not Vector"))]
+    #[arg(help = assets::rig_help("What is simulated, if not the back end's usual robot"))]
     rig: Option<PathBuf>,
     /// Start no character, so that the robot does only what you ask
     #[arg(long)]
@@ -53,10 +57,37 @@ pub struct Args {
     http: Option<std::net::SocketAddr>,
 }
 
+impl Args {
+    fn backend(&self) -> &'static str {
+        self.backend.map_or("sim", |backend| backend.name)
+    }
+
+    /// Fills in what the options leave open, and says what there is to try.
+    fn settle(&mut self) -> anyhow::Result<Suggestion> {
+        let usual = self.backend.map(|backend| backend.default_rig.into());
+        self.rig = self.rig.take().or_else(|| self.world.clone()).or(usual);
+        ensure!(
+            self.backend.is_none_or(|backend| backend.device == DeviceKind::None),
+            "the demo runs only simulators; start a real robot with `bunraku robot`"
+        );
+        self.assets.roots()?;
+        let rig = self.rig.as_deref().map(assets::rig).transpose()?.unwrap_or_default();
+        let (has_weight, has_gait) = (self.backend() == "physics", rig.physics.gait.is_some());
+        if !has_weight && rig.physics != Default::default() {
+            tracing::warn!("the rig {:?} has weight only with `--backend physics`", rig.name);
+        }
+        // A loose body, such as a chain, has no character to play.
+        self.no_engine |= self.world.is_some() || (has_weight && !has_gait && rig.screen.is_none());
+        Ok(match (has_weight, has_gait) {
+            (true, true) => Suggestion::Walk,
+            (true, false) => Suggestion::Restart,
+            (false, _) => Suggestion::Play,
+        })
+    }
+}
+
 pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
-    args.rig = args.rig.or_else(|| args.world.clone());
-    args.assets.roots()?;
-    args.rig.as_deref().map(assets::rig).transpose()?;
+    let suggestion = args.settle()?;
     let interrupted = shutdown::interrupted()?;
     let (sender, mut news) = mpsc::channel(BACKLOG);
     let mut troupe = Troupe::new(sender.clone());
@@ -65,7 +96,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let result = tokio::select! {
         biased;
         () = interrupted => Ok(()),
-        result = perform(&args, &mut troupe, sender, live) => result,
+        result = perform(&args, &mut troupe, sender, live, suggestion) => result,
         result = view.follow(&mut news) => result.map_err(Into::into),
     };
     // What the processes say as they stop is noise, unless something has gone wrong.
@@ -79,17 +110,18 @@ async fn perform(
     troupe: &mut Troupe,
     news: mpsc::Sender<News>,
     pixels: bool,
+    suggestion: Suggestion,
 ) -> anyhow::Result<()> {
     let addresses = troupe.start_services(args).await?;
     let address = addresses.anim.clone();
-    news.send(News::Ready(addresses)).await?;
+    news.send(News::Ready(addresses, suggestion)).await?;
     let mut client = AnimationClient::connect(format!("http://{address}"))
         .await
         .with_context(|| format!("cannot reach the animation process at {address}"))?;
     // The watch comes before the engine, so that the first clip is seen from its start.
     let request = WatchRequest { frames: true, pixels, requests: true, robot: false };
     let mut updates = client.watch(request).await?.into_inner();
-    if !args.no_engine && args.world.is_none() {
+    if !args.no_engine {
         troupe.start_engine(&address)?;
     }
 

@@ -22,7 +22,7 @@ const LEASE: Duration = Duration::from_secs(5);
 pub(crate) struct Scene {
     pub robot: Client,
     pub character: Character,
-    /// In a hand, at an edge or on the charger, where it must not drive.
+    /// In a hand, at an edge, on the charger or on legs, where it must not drive.
     pub is_perched: AtomicBool,
     pub is_asleep: AtomicBool,
     /// Backing away from an edge, which a touch must not interrupt.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bunraku_proto::v1::control_request::Change;
 
-use crate::{Gaze, Placement, Pose};
+use crate::{Gaze, Placement, Pose, Walk};
 
 /// A change to a request. Each also renews the request's lease.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +30,8 @@ pub enum Control {
     Pose(Pose),
     /// Moves a puppet.
     Place(Placement),
+    /// Changes a walk's speed and turn.
+    Walk(Walk),
 }
 
 impl From<Gaze> for Control {
@@ -47,6 +49,12 @@ impl From<Pose> for Control {
 impl From<Placement> for Control {
     fn from(placement: Placement) -> Self {
         Self::Place(placement)
+    }
+}
+
+impl From<Walk> for Control {
+    fn from(walk: Walk) -> Self {
+        Self::Walk(walk)
     }
 }
 
@@ -72,6 +80,7 @@ impl Control {
             Self::Gaze(gaze) => Change::Gaze(gaze.into_wire()),
             Self::Pose(pose) => Change::Pose(pose.0),
             Self::Place(placement) => Change::Placement(placement.0),
+            Self::Walk(walk) => Change::Walk(walk.into_wire()),
         })
     }
 }

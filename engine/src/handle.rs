@@ -149,7 +149,8 @@ fn already_over_is_fine(result: Result<()>) -> Result<()> {
     }
 }
 
-/// For a [`Gaze`](crate::Gaze), a [`Pose`](crate::Pose) or a [`Placement`](crate::Placement).
+/// For a [`Gaze`](crate::Gaze), a [`Pose`](crate::Pose), a [`Walk`](crate::Walk) or a
+/// [`Placement`](crate::Placement).
 impl<K: Into<Control>> Handle<K> {
     /// Gives it a new target, and waits until that is accepted.
     pub async fn set_target(&self, target: K) -> Result<()> {

@@ -25,6 +25,7 @@
 mod action;
 mod asset;
 mod behaviour;
+mod body;
 mod character;
 mod client;
 mod clip;
@@ -52,6 +53,7 @@ mod words;
 
 pub use action::{Action, ActionError, ActionResult, TriggerAnimationAction};
 pub use asset::Asset;
+pub use body::{Body, Contact, Gait};
 pub use bunraku_key::{Key, KeyError};
 pub use character::Character;
 pub use client::Client;
@@ -68,6 +70,7 @@ pub use request::lock::Lock;
 pub use request::play::{Play, Step};
 pub use request::puppet::Placement;
 pub use request::speech::{Pcm, Speech};
+pub use request::walk::Walk;
 pub use request::wind::Wind;
 pub use request::{Completion, Request};
 pub use robot::{Joint, JointUnit, Rig, RobotState};
@@ -78,5 +81,6 @@ pub use update::{Ending, News, RequestId, Skipped, Update};
 pub use upload::Uploaded;
 pub use watch::{Frame, Screen, Topic, Watch, WatchUpdate};
 pub use words::{
-    AssetKind, Darts, Easing, Hindrance, Mood, OtherSounds, Outcome, Role, SampleFormat, WhenBusy,
+    AssetKind, Darts, Easing, Hindrance, Mood, OtherSounds, Outcome, Role, SampleFormat, Stride,
+    WhenBusy,
 };

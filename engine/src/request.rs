@@ -5,6 +5,7 @@ pub(crate) mod lock;
 pub(crate) mod play;
 pub(crate) mod puppet;
 pub(crate) mod speech;
+pub(crate) mod walk;
 pub(crate) mod wind;
 
 use std::marker::PhantomData;

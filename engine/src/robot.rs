@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bunraku_proto::v1 as wire;
 use serde::Serialize;
 
-use crate::{Angle, Length, Speed};
+use crate::{Angle, Body, Length, Speed};
 
 /// What a robot has.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -25,6 +25,10 @@ pub struct Rig {
     pub lights: u32,
     /// Whether it makes sound.
     pub speaker: bool,
+    /// The top speed of either tread, or of its walk; 0 if it has neither.
+    pub max_drive_speed: Speed,
+    /// Whether its drive is a pair of legs, which the physics back end walks.
+    pub has_gait: bool,
 }
 
 impl Rig {
@@ -37,6 +41,8 @@ impl Rig {
             screen_height_px: rig.screen_height_px,
             lights: rig.lights,
             speaker: rig.speaker,
+            max_drive_speed: Speed::metres_per_second(rig.max_drive_speed),
+            has_gait: rig.has_gait,
         }
     }
 }
@@ -117,6 +123,8 @@ pub struct RobotState {
     pub on_charger: bool,
     /// `None` if it has no battery.
     pub battery_volts: Option<f32>,
+    /// Contacts and gait, if its body is simulated with weight.
+    pub body: Option<Body>,
 }
 
 impl RobotState {
@@ -135,6 +143,7 @@ impl RobotState {
             cliff: state.cliff,
             on_charger: state.on_charger,
             battery_volts: state.battery_volts,
+            body: state.body.map(Body::from_wire),
         }
     }
 }

@@ -4,8 +4,8 @@ use bunraku_proto::v1 as wire;
 
 use crate::{Client, Result};
 
-/// A change to what the sim senses. It lasts until it is changed again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A change to a simulated robot. What it senses lasts until it is changed again.
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Stimulus {
     /// Whether a hand is on it.
@@ -16,10 +16,14 @@ pub enum Stimulus {
     Cliff(bool),
     /// Whether it is on its charger.
     OnCharger(bool),
+    /// One shove, in newton-seconds along the world's axes: 1,000 at most. For the physics back end.
+    Push([f32; 3]),
+    /// Back to its starting pose. For the physics back end.
+    Restart,
 }
 
 impl Client {
-    /// Changes what the sim senses. It is an error with no driver, or with a real robot.
+    /// It is an error with no driver, or with a back end that cannot do it.
     pub async fn stimulate(&self, stimulus: Stimulus) -> Result<()> {
         let mut request = wire::StimulateRequest::default();
         match stimulus {
@@ -27,6 +31,8 @@ impl Client {
             Stimulus::PickedUp(is) => request.picked_up = Some(is),
             Stimulus::Cliff(is) => request.cliff = Some(is),
             Stimulus::OnCharger(is) => request.on_charger = Some(is),
+            Stimulus::Push([x, y, z]) => request.push = Some(wire::Vector3 { x, y, z }),
+            Stimulus::Restart => request.restart = true,
         }
         self.answer(self.api().stimulate(request).await).map(drop)
     }

@@ -126,6 +126,26 @@ words! {
         Cliff = "cliff",
         /// Frames failed to reach the robot for a while, so it stopped and missed some motion.
         Stalled = "stalled",
+        /// The robot had fallen over.
+        Fallen = "fallen",
+        /// The gait would not go forward, into a wall or over a drop.
+        Blocked = "blocked",
+        /// The gait or the body's own weight moves this bone, and frames do not.
+        Simulated = "simulated",
+    }
+}
+
+words! {
+    /// What a gait is doing.
+    Stride or Unknown {
+        /// Both feet are planted.
+        Standing = "standing",
+        /// It is stepping.
+        Walking = "walking",
+        /// It will go no further, because the probe finds a wall or a drop.
+        Blocked = "blocked",
+        /// It is down, and limp.
+        Fallen = "fallen",
     }
 }
 

@@ -26,6 +26,7 @@ pub struct Explanation {
     /// second; otherwise none.
     pub readings: Vec<Reading>,
     pub(super) is_ignored: bool,
+    pub(super) is_walked: bool,
     pub(super) danger: Option<Hindrance>,
     pub(super) problem: Option<Name>,
     pub(super) is_motor: bool,
@@ -137,13 +138,17 @@ fn turn(parts: [f32; 4]) -> String {
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut lines = Vec::new();
-        if let Some(hindrance) = self.hindrance() {
-            lines.push(format!("{hindrance}: nothing on this track reached the robot"));
-        }
+        let is_simulated = self.hindrance() == Some(Hindrance::Simulated);
+        lines.extend(self.hindrance().map(|hindrance| match is_simulated {
+            true if self.is_walked => "the gait has it, and frames do not move it".into(),
+            true => "the simulation has it, and frames do not move it".into(),
+            false => format!("{hindrance}: nothing on this track reached the robot"),
+        }));
         if let Some(problem) = self.problem.as_ref().filter(|_| self.is_motor) {
             lines.push(format!("the driver says: {problem}"));
         }
-        if !self.parts.iter().any(|part| matches!(part.role, Role::Drove | Role::Layered)) {
+        let moves = |part: &Part| matches!(part.role, Role::Drove | Role::Layered);
+        if !is_simulated && !self.parts.iter().any(moves) {
             let holds = self.unit.is_some() || *self.track == *"face";
             lines.push(format!(
                 "nothing drove it, so it {}",

@@ -11,10 +11,11 @@ use super::play::{Player, check_speed};
 use super::puppet::{Puppet, Puppeteer, check_placement};
 use super::speech::Speaker;
 use super::targets::Holder;
+use super::walk::Walker;
 use super::wind::Blower;
 use super::{
     Eyes, Gaze, Glitch, Idler, KeepAlive, Lights, Lock, Perform, Picture, Play, Speech, Targets,
-    Utterance, Wind,
+    Utterance, Walk, Wind,
 };
 use crate::actor::Placement;
 use crate::{Catalog, Channel, Channels, Random, RequestError, Rig, Samples, WhenBusy};
@@ -46,6 +47,8 @@ pub enum Action {
     Wind(Wind),
     /// Moves an actor as [`Control::Place`] says.
     Puppet(Puppet),
+    /// Walks or drives.
+    Walk(Walk),
 }
 
 /// A change to a request that is under way. Each one also renews the request's lease.
@@ -74,6 +77,8 @@ pub enum Control {
     Utter(Utterance),
     /// Moves a puppet, and sets the time in its animation.
     Place(Placement),
+    /// Changes a walk's speed and turn.
+    Walk(Walk),
 }
 
 /// Sources of the same rivalry are busy to each other where their channels meet.
@@ -105,6 +110,7 @@ pub(crate) enum Kind {
     Idle(Idler),
     Wind(Blower),
     Puppet(Box<Puppeteer>),
+    Walk(Walker),
 }
 
 macro_rules! each_kind {
@@ -122,6 +128,7 @@ macro_rules! each_kind {
             Kind::KeepAlive(source) => source,
             Kind::Idle(source) => source,
             Kind::Wind(source) => source,
+            Kind::Walk(source) => source,
             Kind::Puppet(source) => source.$deref(),
         }
     };
@@ -181,6 +188,7 @@ impl Action {
             Self::Lock(lock @ Lock::Tracks(_)) => Some((Rivalry::Locks, lock.bar(rig).channels)),
             Self::Hold(targets) => Some((Rivalry::Poses, targets.channels(rig) & mask)),
             Self::Puppet(puppet) => Some((Rivalry::Poses, puppet.channels(catalog, rig) & mask)),
+            Self::Walk(_) => Some((Rivalry::Poses, only(Channel::BODY) & mask)),
             Self::Gaze(_) => Some((Rivalry::Gaze, only(Channel::FACE))),
             Self::Speech(_) => Some((Rivalry::Speech, only(Channel::AUDIO))),
             _ => None,
@@ -200,6 +208,7 @@ impl Action {
             Self::Lock(lock) => lock.check(rig),
             Self::KeepAlive(_) => Ok(()),
             Self::Wind(wind) => wind.check(),
+            Self::Walk(walk) => walk.check(rig),
             Self::Puppet(puppet) => Puppeteer::new(puppet, catalog, rig).map(drop),
         }
     }
@@ -221,6 +230,7 @@ impl Action {
             Self::Speech(speech) => Kind::Speech(Speaker::new(speech)),
             Self::Lock(lock) => Kind::Lock(lock),
             Self::KeepAlive(style) => Kind::KeepAlive(style),
+            Self::Walk(walk) => Kind::Walk(Walker::new(walk)),
             Self::Wind(wind) => Kind::Wind(Blower::new(wind, rig)),
             Self::Puppet(puppet) => Kind::Puppet(Puppeteer::new(&puppet, catalog, rig)?.into()),
         })
@@ -236,6 +246,7 @@ impl Control {
             Self::Targets(targets) => targets.check(rig),
             Self::Utter(utterance) => utterance.check(),
             Self::Place(placement) => check_placement(placement),
+            Self::Walk(walk) => walk.check(rig),
             _ => Ok(()),
         }
     }

@@ -19,7 +19,7 @@ pub use self::program::{ClipRef, Loops, Play, Step};
 pub(crate) use self::script::Figure;
 use super::{Control, Ledger, Perform, Stage};
 use crate::pose::{Offer, Slice};
-use crate::{Clip, Name, News, Occasion, Rig, Samples, SoundOrder};
+use crate::{Channel, Clip, Name, News, Occasion, Rig, Samples, SoundOrder};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Player {
@@ -169,6 +169,10 @@ impl Perform for Player {
     fn prepare(&mut self, stage: &mut Stage, ledger: &mut Ledger) -> Result<(), String> {
         if self.pass.as_ref().is_some_and(Pass::is_stuck) {
             return Err("the robot gets no further along its path".into());
+        }
+        if self.pass.as_ref().is_some_and(Pass::is_under_way) && stage.open.contains(Channel::BODY)
+        {
+            stage.on_its_feet()?;
         }
         let is_spent = |player: &Self| {
             player.pass.as_ref().is_none_or(|pass| player.time_left(pass) <= Samples::ZERO)

@@ -37,6 +37,7 @@ pub(crate) struct Stage<'a> {
     pub mood: Mood,
     /// For selection: the head's angle without what layers add, since a clip will ride on those.
     pub head_angle: f32,
+    pub is_fallen: bool,
     pub selector: &'a mut Selector,
     pub random: &'a mut Random,
     pub heading: &'a mut Heading,
@@ -48,6 +49,11 @@ pub(crate) struct Stage<'a> {
 }
 
 impl Stage<'_> {
+    /// Fails a request that needs the robot to go somewhere, once it is down.
+    pub fn on_its_feet(&self) -> Result<(), String> {
+        if self.is_fallen { Err("the robot has fallen over".into()) } else { Ok(()) }
+    }
+
     pub fn report(&mut self, at: Samples, news: News) {
         self.outbox.reports.push(Report { at, request: self.request, news });
     }

@@ -1,14 +1,14 @@
 //! Requests joining and leaving: acceptance, controls and endings.
 
-use super::{InputError, Streamer};
+use super::{InputError, Snapshot, Streamer};
 use crate::mixer::Verdict;
-use crate::source::{Action, Control, Idler, Kind, Ledger, Source, Standing};
+use crate::source::{Action, Control, Idler, Kind, Ledger, Play, Source, Standing};
 use crate::{
-    Channels, Ending, Name, News, Options, Outcome, Random, Report, Request, RequestError,
-    RequestId, Rig, Samples, SoundCue, SoundOrder, WhenBusy,
+    Catalog, Channel, Channels, Ending, Name, News, Options, Outcome, Random, Report, Request,
+    RequestError, RequestId, Rig, Samples, SoundCue, SoundOrder, WhenBusy,
 };
 
-/// The id of keep-alive, which no client can end.
+/// The id of keep-alive and of footfalls, which no client can end.
 pub(super) const OWN: RequestId = RequestId(0);
 
 /// A request that is running or waiting.
@@ -39,6 +39,21 @@ pub(super) fn keep_alive(rig: &Rig, random: Random) -> Source {
     let mut source = enlist(OWN, "bunraku".into(), kind, Options::default(), rig, Samples::ZERO);
     (source.standing.priority, source.started_at) = (i32::MIN, Some(Samples::ZERO));
     source
+}
+
+/// Clips that no client asked for. They never drive, and a frame does not name them as its clip.
+pub(super) fn own_layer(
+    play: Play,
+    catalog: &Catalog,
+    state: &mut Snapshot,
+) -> Result<Source, RequestError> {
+    let (action, rig) = (Action::Play(play), &state.rig);
+    action.check(catalog, rig)?;
+    let kind = action.into_kind(catalog, rig, &mut state.random)?;
+    let mut source = enlist(OWN, "bunraku".into(), kind, Options::default(), rig, state.now);
+    source.mask = source.mask - Channels::NONE.with(Channel::BODY);
+    (source.standing.priority, source.standing.plays_clips) = (i32::MIN, false);
+    Ok(source)
 }
 
 fn enlist(
@@ -192,6 +207,7 @@ impl Streamer {
     }
 
     pub(super) fn end_all(&mut self, outcome: Outcome, detail: &str) {
+        self.end_footfalls(0);
         let running = self.state.cast.extract_if(.., |source| source.standing.id != OWN);
         for source in running.chain(self.state.waiting.drain(..)).collect::<Vec<_>>() {
             self.dismiss(source, outcome, detail.into());
@@ -202,6 +218,9 @@ impl Streamer {
     pub(super) fn dismiss(&mut self, source: Source, outcome: Outcome, detail: String) {
         let (at, request) = (self.state.now, source.standing.id);
         self.state.mixer.release(&source);
+        if request == OWN {
+            return;
+        }
         if outcome != Outcome::Completed && source.has_begun {
             self.outbox.sounds.push(SoundCue { at, request, order: SoundOrder::Silence });
         }

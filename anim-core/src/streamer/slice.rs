@@ -8,7 +8,7 @@ use super::{Snapshot, Streamer};
 use crate::history::Presence;
 use crate::pose::{Offer, Slice, Treads};
 use crate::source::{Company, KeepAlive, Kind, Source, Stage};
-use crate::{Channel, Channels, Hindrance, Outcome, Samples, SoundOrder};
+use crate::{Channel, Channels, Hindrance, Outcome, RobotState, Samples, SoundOrder};
 
 const SCREEN: Channels = Channels::NONE.with(Channel::FACE).with(Channel::SPRITES);
 
@@ -113,7 +113,7 @@ impl Streamer {
     /// Gives each running source its turn, with its own offer, from the top down.
     fn on_stage(&mut self, mut turn: impl FnMut(&mut Source, &mut Stage, &mut Offer)) {
         let (company, head_angle) = (self.company(), self.head_angle());
-        let Snapshot { rig, now, cast, mixer, selector, random, heading, mood, .. } =
+        let Snapshot { rig, now, cast, mixer, selector, random, heading, mood, robot, .. } =
             &mut self.state;
         while self.offers.len() < cast.len() {
             self.offers.push(Offer::new(rig));
@@ -126,6 +126,7 @@ impl Streamer {
             company,
             mood: *mood,
             head_angle,
+            is_fallen: robot.as_ref().is_some_and(RobotState::is_fallen),
             selector,
             random,
             heading,
@@ -154,7 +155,7 @@ impl Streamer {
     }
 
     /// The measured angle if there is one, less whatever lies over the base.
-    fn head_angle(&self) -> f32 {
+    pub(super) fn head_angle(&self) -> f32 {
         let Snapshot { rig, mixer, limiter, robot, cast, .. } = &self.state;
         let Some(route) = rig.routes("head").next() else { return 0.0 };
         let head = route.joint;
@@ -216,12 +217,15 @@ impl Streamer {
             (None, Some(danger)) => (danger, Channels::NONE.with(Channel::BODY)),
             (None, None) => (Hindrance::NoDriver, Channels::NONE),
         };
+        let simulated = match robot {
+            Some(RobotState { body: Some(_), .. }) => rig.simulated_channels() - unreached,
+            _ => Channels::NONE,
+        };
         for index in 0..cast.len() {
             let heard = cast[index].standing.verdict.heard();
-            cast[index].ledger.played |= heard - unreached;
-            for (reason, channels) in
-                cast[index].standing.hindrances().into_iter().chain([(absence, heard & unreached)])
-            {
+            cast[index].ledger.played |= heard - unreached - simulated;
+            let lost = [(absence, heard & unreached), (Hindrance::Simulated, heard & simulated)];
+            for (reason, channels) in cast[index].standing.hindrances().into_iter().chain(lost) {
                 for channel in cast[index].ledger.fresh(reason, channels).iter() {
                     let others = cast.iter().map(|source| &source.standing);
                     let by = cast[index]

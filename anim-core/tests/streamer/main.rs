@@ -20,6 +20,7 @@ mod selection;
 mod sequences;
 mod speech;
 mod tracks;
+mod walk;
 mod whole_clips;
 mod why;
 mod wild;

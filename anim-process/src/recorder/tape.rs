@@ -14,7 +14,7 @@ use super::patch::Patch;
 use super::{Error, damaged};
 
 /// Raise it with any change to [`Entry`], or to a type of the core that it holds or hashes.
-pub(super) const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
 /// The most that one entry may take.
 pub(super) const MAX_ENTRY: usize = 1 << 30;
 

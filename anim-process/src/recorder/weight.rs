@@ -49,7 +49,10 @@ pub(super) fn of_input(input: &Input) -> usize {
         }
         Input::StopAll { by } => by.len(),
         Input::DriverFound(rig) => size_of_val(&*rig.joints) + (rig.joints.len() + 1) * NAME,
-        Input::RobotState(state) => size_of_val(&*state.joints),
+        Input::RobotState(state) => {
+            let contacts = state.body.as_ref().map_or(0, |body| size_of_val(&*body.contacts));
+            size_of_val(&*state.joints) + contacts
+        }
         _ => 0,
     }
 }

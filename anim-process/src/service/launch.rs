@@ -23,6 +23,8 @@ use crate::wire;
 
 /// A lock whose request names no lease has this one, in seconds.
 const DEFAULT_LEASE: f64 = 5.0;
+/// And a walk with no duration, so that a client which hangs does not leave the robot going.
+const WALK_LEASE: f64 = 2.0;
 /// How many pictures of each sprite go to the driver before it is known which clip is chosen.
 const OPENING_PICTURES: u32 = 8;
 
@@ -60,6 +62,9 @@ impl Launch {
         })?;
         let mut launch = Self::new(action, request.options);
         launch.baggage.upload = upload;
+        if matches!(launch.action, Action::Walk(_)) && launch.options.duration.is_none() {
+            launch.options.lease.get_or_insert(WALK_LEASE);
+        }
         Ok(launch)
     }
 

@@ -58,6 +58,7 @@ fn merge(pending: &mut Pending, id: RequestId, control: Control) {
     match (pending.iter_mut().rfind(|pending| pending.0 == id), control) {
         (Some((_, Control::Targets(old))), Control::Targets(new)) => old.merge(*new),
         (Some((_, Control::Look(old))), Control::Look(new)) => *old = new,
+        (Some((_, Control::Walk(old))), Control::Walk(new)) => *old = new,
         (Some((_, Control::Place(old))), Control::Place(mut new)) => {
             new.animation = new.animation.or(old.animation.take());
             *old = new;

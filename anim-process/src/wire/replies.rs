@@ -71,6 +71,9 @@ fn hindrance(hindrance: Option<Hindrance>) -> i32 {
         Some(Hindrance::OnCharger) => v1::Hindrance::OnCharger,
         Some(Hindrance::PickedUp) => v1::Hindrance::PickedUp,
         Some(Hindrance::Cliff) => v1::Hindrance::Cliff,
+        Some(Hindrance::Fallen) => v1::Hindrance::Fallen,
+        Some(Hindrance::Blocked) => v1::Hindrance::Blocked,
+        Some(Hindrance::Simulated) => v1::Hindrance::Simulated,
         Some(Hindrance::Stalled) => v1::Hindrance::Stalled,
     })
 }
@@ -118,6 +121,7 @@ pub(crate) fn robot_state(rig: &Rig, state: &RobotState) -> v1::RobotState {
         cliff: state.cliff,
         on_charger: state.on_charger,
         battery_volts: state.battery_volts,
+        body: state.body.as_ref().map(|body| super::body::body(rig, body)),
     }
 }
 
@@ -137,6 +141,8 @@ fn rig(rig: &Rig) -> v1::Rig {
         screen_height_px: rig.screen.map_or(0, |screen| screen.height.into()),
         lights: rig.lights as u32,
         speaker: rig.speaker,
+        max_drive_speed: rig.drive.map_or(0.0, |drive| drive.max_speed),
+        has_gait: rig.physics.gait.is_some(),
     }
 }
 

@@ -9,7 +9,7 @@ use bunraku_core::catalog::{Mood, Sprite};
 use bunraku_core::skeleton::{Quat, Vec3};
 use bunraku_core::source::{
     Action, ClipRef, Control, Darts, DriveTarget, Eyes, Gaze, Glitch, KeepAlive, Lights, Loops,
-    OtherSounds, Picture, Play, Puppet, Speech, SpriteRef, Step, Targets, Wind,
+    OtherSounds, Picture, Play, Puppet, Speech, SpriteRef, Step, Targets, Walk, Wind,
 };
 use bunraku_core::{Name, NameKind, Options, RequestId, Samples, WhenBusy};
 use bunraku_proto::v1;
@@ -129,6 +129,7 @@ pub(crate) fn layer(
     Ok(match given.ok_or_else(|| invalid("a layer request must say which layer"))? {
         Layer::Gaze(gaze) => Action::Gaze(Gaze { pitch: gaze.pitch, yaw: gaze.yaw }),
         Layer::Pose(pose) => Action::Hold(targets(pose)?),
+        Layer::Walk(v1::Walk { speed, turn_rate }) => Action::Walk(Walk { speed, turn_rate }),
         Layer::Puppet(puppet) => Action::Puppet(Puppet {
             actor: puppet.actor.into(),
             placement: placement(puppet.placement.unwrap_or_default()),
@@ -216,6 +217,9 @@ pub(crate) fn control(given: v1::ControlRequest) -> Result<(RequestId, Control),
         Some(Change::Speed(speed)) => Control::Speed(speed),
         Some(Change::Gaze(gaze)) => Control::Look(Gaze { pitch: gaze.pitch, yaw: gaze.yaw }),
         Some(Change::Placement(given)) => Control::Place(placement(given)),
+        Some(Change::Walk(v1::Walk { speed, turn_rate })) => {
+            Control::Walk(Walk { speed, turn_rate })
+        }
         Some(Change::Pose(pose)) => Control::Targets(targets(pose)?),
     };
     Ok((RequestId(given.id), control))

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use bunraku_core::physics::{BodyState, Contact, GaitState, Stride};
+use bunraku_core::skeleton::Vec3;
 use bunraku_core::{
     Drive, Frame, Goal, JointTarget, Name, Odometry, Rgb, Rig, RobotState, Samples,
 };
@@ -89,14 +91,9 @@ impl Message {
 
 fn order(table: fb::Order) -> Result<Order, Malformed> {
     let order = match table.deed_type() {
-        fb::Deed::Stimulus => table.deed_as_stimulus().map(|stimulus| {
-            Order::Stimulate(Stimulus {
-                touched: stimulus.touched(),
-                picked_up: stimulus.picked_up(),
-                cliff: stimulus.cliff(),
-                on_charger: stimulus.on_charger(),
-            })
-        }),
+        fb::Deed::Stimulus => {
+            table.deed_as_stimulus().map(stimulus).transpose()?.map(Order::Stimulate)
+        }
         fb::Deed::EmergencyStop => Some(Order::EmergencyStop),
         fb::Deed::Release => Some(Order::Release),
         fb::Deed::Motors => table.deed_as_motors().map(|motors| Order::Motors(motors.on())),
@@ -104,6 +101,18 @@ fn order(table: fb::Order) -> Result<Order, Malformed> {
         _ => None,
     };
     order.ok_or(Malformed::Field("deed"))
+}
+
+fn stimulus(table: fb::Stimulus) -> Result<Stimulus, Malformed> {
+    let stimulus = Stimulus {
+        touched: table.touched(),
+        picked_up: table.picked_up(),
+        cliff: table.cliff(),
+        on_charger: table.on_charger(),
+        push: table.impulse().map(|push| [push.x(), push.y(), push.z()]),
+        restart: table.restart(),
+    };
+    check(stimulus.is_bounded(), "push").map(|()| stimulus)
 }
 
 /// A lead decides how far ahead the sender computes, so a driver cannot ask for just any.
@@ -199,7 +208,6 @@ fn state(table: fb::State) -> Result<RobotState, Malformed> {
     let joints = table.joints();
     check(joints.len() <= Rig::MAX_JOINTS && joints.iter().all(f32::is_finite), "joints")?;
     check(table.problem().is_none_or(|text| text.len() <= MAX_PROBLEM), "problem")?;
-    let finite = |value: f32, field| check(value.is_finite(), field).map(|()| value);
     Ok(RobotState {
         at: moment(table.at_samples(), "at_samples")?,
         joints: joints.iter().collect(),
@@ -219,8 +227,47 @@ fn state(table: fb::State) -> Result<RobotState, Malformed> {
         battery_volts: table.battery_volts().filter(|volts| volts.is_finite()),
         // It is printed on terminals.
         problem: table.problem().map(|text| text.replace(char::is_control, " ").into()),
-        body: None,
+        body: table.contacts().map(|contacts| body(contacts, table.gait())).transpose()?,
     })
+}
+
+fn body(contacts: Vector<fb::Contact>, walk: Option<&fb::Gait>) -> Result<BodyState, Malformed> {
+    check(contacts.len() <= BodyState::MAX_CONTACTS, "contacts")?;
+    let contacts = contacts.iter().map(|contact| {
+        Ok(Contact {
+            bone: contact.bone() as usize,
+            at: vector(contact.at(), "at")?,
+            force: finite(contact.force(), "force")?,
+        })
+    });
+    let contacts = contacts.collect::<Result<_, Malformed>>()?;
+    Ok(BodyState { contacts, gait: walk.map(gait).transpose()? })
+}
+
+fn gait(gait: &fb::Gait) -> Result<GaitState, Malformed> {
+    Ok(GaitState {
+        stride: match gait.stride() {
+            fb::Stride::Standing => Stride::Standing,
+            fb::Stride::Walking => Stride::Walking,
+            fb::Stride::Blocked => Stride::Blocked,
+            fb::Stride::Fallen => Stride::Fallen,
+            _ => return Err(Malformed::Field("stride")),
+        },
+        footfalls: [gait.left_footfalls(), gait.right_footfalls()],
+        probe: vector(gait.probe(), "probe")?,
+        step_height: finite(gait.step_height(), "step_height")?,
+        harness_force: vector(gait.harness_force(), "harness_force")?,
+        harness_torque: vector(gait.harness_torque(), "harness_torque")?,
+    })
+}
+
+fn vector(parts: &fb::Vector3, field: &'static str) -> Result<Vec3, Malformed> {
+    let vector = Vec3::new(parts.x(), parts.y(), parts.z());
+    check(vector.is_finite(), field).map(|()| vector)
+}
+
+fn finite(value: f32, field: &'static str) -> Result<f32, Malformed> {
+    check(value.is_finite(), field).map(|()| value)
 }
 
 fn floats<const N: usize>(values: Vector<f32>, field: &'static str) -> Result<[f32; N], Malformed> {

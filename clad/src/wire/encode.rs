@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use bunraku_core::physics::{BodyState, GaitState, Stride};
+use bunraku_core::skeleton::Vec3;
 use bunraku_core::{Frame, RobotState, Samples};
 use bunraku_face::PictureId;
 use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, Vector, WIPOffset};
@@ -101,8 +103,10 @@ impl Message {
 
 fn deed(b: &mut FlatBufferBuilder, order: Order) -> (fb::Deed, WIPOffset<UnionWIPOffset>) {
     match order {
-        Order::Stimulate(Stimulus { touched, picked_up, cliff, on_charger }) => {
-            let args = fb::StimulusArgs { touched, picked_up, cliff, on_charger };
+        Order::Stimulate(Stimulus { touched, picked_up, cliff, on_charger, push, restart }) => {
+            let push = push.map(|push| vector(push.into()));
+            let impulse = push.as_ref();
+            let args = fb::StimulusArgs { touched, picked_up, cliff, on_charger, impulse, restart };
             (fb::Deed::Stimulus, fb::Stimulus::create(b, &args).as_union_value())
         }
         Order::EmergencyStop => (
@@ -194,7 +198,16 @@ fn state_table<'a>(
     sequence: u64,
     state: &RobotState,
 ) -> WIPOffset<fb::State<'a>> {
+    let contacts = state.body.as_ref().map(|body| {
+        let contacts = body.contacts.iter().take(BodyState::MAX_CONTACTS);
+        b.create_vector_from_iter(
+            contacts.map(|it| fb::Contact::new(it.bone as u32, &vector(it.at), it.force)),
+        )
+    });
+    let gait = state.gait().map(gait);
     let args = fb::StateArgs {
+        contacts,
+        gait: gait.as_ref(),
         sequence,
         at_samples: state.at.0,
         joints: Some(b.create_vector(&state.joints)),
@@ -215,6 +228,22 @@ fn state_table<'a>(
             .map(|text| b.create_string(&text[..text.floor_char_boundary(MAX_PROBLEM)])),
     };
     fb::State::create(b, &args)
+}
+
+fn gait(gait: &GaitState) -> fb::Gait {
+    let stride = match gait.stride {
+        Stride::Standing => fb::Stride::Standing,
+        Stride::Walking => fb::Stride::Walking,
+        Stride::Blocked => fb::Stride::Blocked,
+        Stride::Fallen => fb::Stride::Fallen,
+    };
+    let [left, right] = gait.footfalls;
+    let [probe, force, torque] = [gait.probe, gait.harness_force, gait.harness_torque].map(vector);
+    fb::Gait::new(stride, left, right, &probe, gait.step_height, &force, &torque)
+}
+
+fn vector(vector: Vec3) -> fb::Vector3 {
+    fb::Vector3::new(vector.x, vector.y, vector.z)
 }
 
 fn ids<'a>(b: &mut FlatBufferBuilder<'a>, pictures: &[PictureId]) -> WIPOffset<Vector<'a, u64>> {

@@ -88,6 +88,98 @@ impl<'a> ::flatbuffers::Verifiable for EyeStyle {
 
 impl ::flatbuffers::SimpleToVerifyInSlice for EyeStyle {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MIN_STRIDE: u8 = 0;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MAX_STRIDE: u8 = 3;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+#[allow(non_camel_case_types)]
+pub const ENUM_VALUES_STRIDE: [Stride; 4] = [
+  Stride::Standing,
+  Stride::Walking,
+  Stride::Blocked,
+  Stride::Fallen,
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+#[repr(transparent)]
+pub struct Stride(pub u8);
+#[allow(non_upper_case_globals)]
+impl Stride {
+  pub const Standing: Self = Self(0);
+  pub const Walking: Self = Self(1);
+  pub const Blocked: Self = Self(2);
+  pub const Fallen: Self = Self(3);
+
+  pub const ENUM_MIN: u8 = 0;
+  pub const ENUM_MAX: u8 = 3;
+  pub const ENUM_VALUES: &'static [Self] = &[
+    Self::Standing,
+    Self::Walking,
+    Self::Blocked,
+    Self::Fallen,
+  ];
+  /// Returns the variant's name or "" if unknown.
+  pub fn variant_name(self) -> Option<&'static str> {
+    match self {
+      Self::Standing => Some("Standing"),
+      Self::Walking => Some("Walking"),
+      Self::Blocked => Some("Blocked"),
+      Self::Fallen => Some("Fallen"),
+      _ => None,
+    }
+  }
+}
+impl ::core::fmt::Debug for Stride {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    if let Some(name) = self.variant_name() {
+      f.write_str(name)
+    } else {
+      f.write_fmt(format_args!("<UNKNOWN {:?}>", self.0))
+    }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for Stride {
+  type Inner = Self;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    let b = unsafe { ::flatbuffers::read_scalar_at::<u8>(buf, loc) };
+    Self(b)
+  }
+}
+
+impl ::flatbuffers::Push for Stride {
+    type Output = Stride;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        unsafe { ::flatbuffers::emplace_scalar::<u8>(dst, self.0) };
+    }
+}
+
+impl ::flatbuffers::EndianScalar for Stride {
+  type Scalar = u8;
+  #[inline]
+  fn to_little_endian(self) -> u8 {
+    self.0.to_le()
+  }
+  #[inline]
+  #[allow(clippy::wrong_self_convention)]
+  fn from_little_endian(v: u8) -> Self {
+    let b = u8::from_le(v);
+    Self(b)
+  }
+}
+
+impl<'a> ::flatbuffers::Verifiable for Stride {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    u8::run_verifier(v, pos)
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for Stride {}
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_DEED: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MAX_DEED: u8 = 5;
@@ -745,6 +837,543 @@ impl<'a> Sprite {
         ::core::mem::size_of::<<bool as ::flatbuffers::EndianScalar>::Scalar>(),
       );
     }
+  }
+
+}
+
+// struct Vector3, aligned to 4
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq)]
+pub struct Vector3(pub [u8; 12]);
+impl Default for Vector3 { 
+  fn default() -> Self { 
+    Self([0; 12])
+  }
+}
+impl ::core::fmt::Debug for Vector3 {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    f.debug_struct("Vector3")
+      .field("x", &self.x())
+      .field("y", &self.y())
+      .field("z", &self.z())
+      .finish()
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for Vector3 {}
+impl<'a> ::flatbuffers::Follow<'a> for Vector3 {
+  type Inner = &'a Vector3;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { <&'a Vector3>::follow(buf, loc) }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for &'a Vector3 {
+  type Inner = &'a Vector3;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { ::flatbuffers::follow_cast_ref::<Vector3>(buf, loc) }
+  }
+}
+impl<'b> ::flatbuffers::Push for Vector3 {
+    type Output = Vector3;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        let src = unsafe { ::core::slice::from_raw_parts(self as *const Vector3 as *const u8, <Self as ::flatbuffers::Push>::size()) };
+        dst.copy_from_slice(src);
+    }
+    #[inline]
+    fn alignment() -> ::flatbuffers::PushAlignment {
+        ::flatbuffers::PushAlignment::new(4)
+    }
+}
+
+impl<'a> ::flatbuffers::Verifiable for Vector3 {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.in_buffer::<Self>(pos)
+  }
+}
+
+impl<'a> Vector3 {
+  #[allow(clippy::too_many_arguments)]
+  pub fn new(
+    x: f32,
+    y: f32,
+    z: f32,
+  ) -> Self {
+    let mut s = Self([0; 12]);
+    s.set_x(x);
+    s.set_y(y);
+    s.set_z(z);
+    s
+  }
+
+  pub fn x(&self) -> f32 {
+    let mut mem = ::core::mem::MaybeUninit::<<f32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[0..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_x(&mut self, x: f32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[0..].as_mut_ptr(),
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn y(&self) -> f32 {
+    let mut mem = ::core::mem::MaybeUninit::<<f32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[4..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_y(&mut self, x: f32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[4..].as_mut_ptr(),
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn z(&self) -> f32 {
+    let mut mem = ::core::mem::MaybeUninit::<<f32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[8..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_z(&mut self, x: f32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[8..].as_mut_ptr(),
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+}
+
+// struct Contact, aligned to 4
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq)]
+pub struct Contact(pub [u8; 20]);
+impl Default for Contact { 
+  fn default() -> Self { 
+    Self([0; 20])
+  }
+}
+impl ::core::fmt::Debug for Contact {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    f.debug_struct("Contact")
+      .field("bone", &self.bone())
+      .field("at", &self.at())
+      .field("force", &self.force())
+      .finish()
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for Contact {}
+impl<'a> ::flatbuffers::Follow<'a> for Contact {
+  type Inner = &'a Contact;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { <&'a Contact>::follow(buf, loc) }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for &'a Contact {
+  type Inner = &'a Contact;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { ::flatbuffers::follow_cast_ref::<Contact>(buf, loc) }
+  }
+}
+impl<'b> ::flatbuffers::Push for Contact {
+    type Output = Contact;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        let src = unsafe { ::core::slice::from_raw_parts(self as *const Contact as *const u8, <Self as ::flatbuffers::Push>::size()) };
+        dst.copy_from_slice(src);
+    }
+    #[inline]
+    fn alignment() -> ::flatbuffers::PushAlignment {
+        ::flatbuffers::PushAlignment::new(4)
+    }
+}
+
+impl<'a> ::flatbuffers::Verifiable for Contact {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.in_buffer::<Self>(pos)
+  }
+}
+
+impl<'a> Contact {
+  #[allow(clippy::too_many_arguments)]
+  pub fn new(
+    bone: u32,
+    at: &Vector3,
+    force: f32,
+  ) -> Self {
+    let mut s = Self([0; 20]);
+    s.set_bone(bone);
+    s.set_at(at);
+    s.set_force(force);
+    s
+  }
+
+  pub fn bone(&self) -> u32 {
+    let mut mem = ::core::mem::MaybeUninit::<<u32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[0..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<u32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_bone(&mut self, x: u32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[0..].as_mut_ptr(),
+        ::core::mem::size_of::<<u32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn at(&self) -> &Vector3 {
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid struct in this slot
+    unsafe { &*(self.0[4..].as_ptr() as *const Vector3) }
+  }
+
+  #[allow(clippy::identity_op)]
+  pub fn set_at(&mut self, x: &Vector3) {
+    self.0[4..4 + 12].copy_from_slice(&x.0)
+  }
+
+  pub fn force(&self) -> f32 {
+    let mut mem = ::core::mem::MaybeUninit::<<f32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[16..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_force(&mut self, x: f32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[16..].as_mut_ptr(),
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+}
+
+// struct Gait, aligned to 4
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq)]
+pub struct Gait(pub [u8; 52]);
+impl Default for Gait { 
+  fn default() -> Self { 
+    Self([0; 52])
+  }
+}
+impl ::core::fmt::Debug for Gait {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    f.debug_struct("Gait")
+      .field("stride", &self.stride())
+      .field("left_footfalls", &self.left_footfalls())
+      .field("right_footfalls", &self.right_footfalls())
+      .field("probe", &self.probe())
+      .field("step_height", &self.step_height())
+      .field("harness_force", &self.harness_force())
+      .field("harness_torque", &self.harness_torque())
+      .finish()
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for Gait {}
+impl<'a> ::flatbuffers::Follow<'a> for Gait {
+  type Inner = &'a Gait;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { <&'a Gait>::follow(buf, loc) }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for &'a Gait {
+  type Inner = &'a Gait;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { ::flatbuffers::follow_cast_ref::<Gait>(buf, loc) }
+  }
+}
+impl<'b> ::flatbuffers::Push for Gait {
+    type Output = Gait;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        let src = unsafe { ::core::slice::from_raw_parts(self as *const Gait as *const u8, <Self as ::flatbuffers::Push>::size()) };
+        dst.copy_from_slice(src);
+    }
+    #[inline]
+    fn alignment() -> ::flatbuffers::PushAlignment {
+        ::flatbuffers::PushAlignment::new(4)
+    }
+}
+
+impl<'a> ::flatbuffers::Verifiable for Gait {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.in_buffer::<Self>(pos)
+  }
+}
+
+impl<'a> Gait {
+  #[allow(clippy::too_many_arguments)]
+  pub fn new(
+    stride: Stride,
+    left_footfalls: u32,
+    right_footfalls: u32,
+    probe: &Vector3,
+    step_height: f32,
+    harness_force: &Vector3,
+    harness_torque: &Vector3,
+  ) -> Self {
+    let mut s = Self([0; 52]);
+    s.set_stride(stride);
+    s.set_left_footfalls(left_footfalls);
+    s.set_right_footfalls(right_footfalls);
+    s.set_probe(probe);
+    s.set_step_height(step_height);
+    s.set_harness_force(harness_force);
+    s.set_harness_torque(harness_torque);
+    s
+  }
+
+  pub fn stride(&self) -> Stride {
+    let mut mem = ::core::mem::MaybeUninit::<<Stride as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[0..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<Stride as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_stride(&mut self, x: Stride) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[0..].as_mut_ptr(),
+        ::core::mem::size_of::<<Stride as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn left_footfalls(&self) -> u32 {
+    let mut mem = ::core::mem::MaybeUninit::<<u32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[4..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<u32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_left_footfalls(&mut self, x: u32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[4..].as_mut_ptr(),
+        ::core::mem::size_of::<<u32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn right_footfalls(&self) -> u32 {
+    let mut mem = ::core::mem::MaybeUninit::<<u32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[8..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<u32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_right_footfalls(&mut self, x: u32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[8..].as_mut_ptr(),
+        ::core::mem::size_of::<<u32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn probe(&self) -> &Vector3 {
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid struct in this slot
+    unsafe { &*(self.0[12..].as_ptr() as *const Vector3) }
+  }
+
+  #[allow(clippy::identity_op)]
+  pub fn set_probe(&mut self, x: &Vector3) {
+    self.0[12..12 + 12].copy_from_slice(&x.0)
+  }
+
+  pub fn step_height(&self) -> f32 {
+    let mut mem = ::core::mem::MaybeUninit::<<f32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[24..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_step_height(&mut self, x: f32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[24..].as_mut_ptr(),
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn harness_force(&self) -> &Vector3 {
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid struct in this slot
+    unsafe { &*(self.0[28..].as_ptr() as *const Vector3) }
+  }
+
+  #[allow(clippy::identity_op)]
+  pub fn set_harness_force(&mut self, x: &Vector3) {
+    self.0[28..28 + 12].copy_from_slice(&x.0)
+  }
+
+  pub fn harness_torque(&self) -> &Vector3 {
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid struct in this slot
+    unsafe { &*(self.0[40..].as_ptr() as *const Vector3) }
+  }
+
+  #[allow(clippy::identity_op)]
+  pub fn set_harness_torque(&mut self, x: &Vector3) {
+    self.0[40..40 + 12].copy_from_slice(&x.0)
   }
 
 }
@@ -1771,6 +2400,8 @@ impl<'a> State<'a> {
   pub const VT_EMERGENCY_STOP: ::flatbuffers::VOffsetT = 32;
   pub const VT_EPOCH: ::flatbuffers::VOffsetT = 34;
   pub const VT_PROBLEM: ::flatbuffers::VOffsetT = 36;
+  pub const VT_CONTACTS: ::flatbuffers::VOffsetT = 38;
+  pub const VT_GAIT: ::flatbuffers::VOffsetT = 40;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -1784,6 +2415,8 @@ impl<'a> State<'a> {
     let mut builder = StateBuilder::new(_fbb);
     builder.add_at_samples(args.at_samples);
     builder.add_sequence(args.sequence);
+    if let Some(x) = args.gait { builder.add_gait(x); }
+    if let Some(x) = args.contacts { builder.add_contacts(x); }
     if let Some(x) = args.problem { builder.add_problem(x); }
     builder.add_epoch(args.epoch);
     if let Some(x) = args.battery_volts { builder.add_battery_volts(x); }
@@ -1922,6 +2555,20 @@ impl<'a> State<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(State::VT_PROBLEM, None)}
   }
+  #[inline]
+  pub fn contacts(&self) -> Option<::flatbuffers::Vector<'a, Contact>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, Contact>>>(State::VT_CONTACTS, None)}
+  }
+  #[inline]
+  pub fn gait(&self) -> Option<&'a Gait> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Gait>(State::VT_GAIT, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for State<'_> {
@@ -1947,6 +2594,8 @@ impl ::flatbuffers::Verifiable for State<'_> {
      .visit_field::<bool>("emergency_stop", Self::VT_EMERGENCY_STOP, false)?
      .visit_field::<u32>("epoch", Self::VT_EPOCH, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("problem", Self::VT_PROBLEM, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, Contact>>>("contacts", Self::VT_CONTACTS, false)?
+     .visit_field::<Gait>("gait", Self::VT_GAIT, false)?
      .finish();
     Ok(())
   }
@@ -1969,6 +2618,8 @@ pub struct StateArgs<'a> {
     pub emergency_stop: bool,
     pub epoch: u32,
     pub problem: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub contacts: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, Contact>>>,
+    pub gait: Option<&'a Gait>,
 }
 impl<'a> Default for StateArgs<'a> {
   #[inline]
@@ -1991,6 +2642,8 @@ impl<'a> Default for StateArgs<'a> {
       emergency_stop: false,
       epoch: 0,
       problem: None,
+      contacts: None,
+      gait: None,
     }
   }
 }
@@ -2069,6 +2722,14 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> StateBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(State::VT_PROBLEM, problem);
   }
   #[inline]
+  pub fn add_contacts(&mut self, contacts: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , Contact>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(State::VT_CONTACTS, contacts);
+  }
+  #[inline]
+  pub fn add_gait(&mut self, gait: &Gait) {
+    self.fbb_.push_slot_always::<&Gait>(State::VT_GAIT, gait);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> StateBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     StateBuilder {
@@ -2104,6 +2765,8 @@ impl ::core::fmt::Debug for State<'_> {
       ds.field("emergency_stop", &self.emergency_stop());
       ds.field("epoch", &self.epoch());
       ds.field("problem", &self.problem());
+      ds.field("contacts", &self.contacts());
+      ds.field("gait", &self.gait());
       ds.finish()
   }
 }
@@ -3313,6 +3976,8 @@ impl<'a> Stimulus<'a> {
   pub const VT_PICKED_UP: ::flatbuffers::VOffsetT = 6;
   pub const VT_CLIFF: ::flatbuffers::VOffsetT = 8;
   pub const VT_ON_CHARGER: ::flatbuffers::VOffsetT = 10;
+  pub const VT_IMPULSE: ::flatbuffers::VOffsetT = 12;
+  pub const VT_RESTART: ::flatbuffers::VOffsetT = 14;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -3321,9 +3986,11 @@ impl<'a> Stimulus<'a> {
   #[allow(unused_mut)]
   pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
     _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
-    args: &'args StimulusArgs
+    args: &'args StimulusArgs<'args>
   ) -> ::flatbuffers::WIPOffset<Stimulus<'bldr>> {
     let mut builder = StimulusBuilder::new(_fbb);
+    if let Some(x) = args.impulse { builder.add_impulse(x); }
+    builder.add_restart(args.restart);
     if let Some(x) = args.on_charger { builder.add_on_charger(x); }
     if let Some(x) = args.cliff { builder.add_cliff(x); }
     if let Some(x) = args.picked_up { builder.add_picked_up(x); }
@@ -3360,6 +4027,20 @@ impl<'a> Stimulus<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<bool>(Stimulus::VT_ON_CHARGER, None)}
   }
+  #[inline]
+  pub fn impulse(&self) -> Option<&'a Vector3> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Vector3>(Stimulus::VT_IMPULSE, None)}
+  }
+  #[inline]
+  pub fn restart(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Stimulus::VT_RESTART, Some(false)).unwrap()}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Stimulus<'_> {
@@ -3372,17 +4053,21 @@ impl ::flatbuffers::Verifiable for Stimulus<'_> {
      .visit_field::<bool>("picked_up", Self::VT_PICKED_UP, false)?
      .visit_field::<bool>("cliff", Self::VT_CLIFF, false)?
      .visit_field::<bool>("on_charger", Self::VT_ON_CHARGER, false)?
+     .visit_field::<Vector3>("impulse", Self::VT_IMPULSE, false)?
+     .visit_field::<bool>("restart", Self::VT_RESTART, false)?
      .finish();
     Ok(())
   }
 }
-pub struct StimulusArgs {
+pub struct StimulusArgs<'a> {
     pub touched: Option<bool>,
     pub picked_up: Option<bool>,
     pub cliff: Option<bool>,
     pub on_charger: Option<bool>,
+    pub impulse: Option<&'a Vector3>,
+    pub restart: bool,
 }
-impl<'a> Default for StimulusArgs {
+impl<'a> Default for StimulusArgs<'a> {
   #[inline]
   fn default() -> Self {
     StimulusArgs {
@@ -3390,6 +4075,8 @@ impl<'a> Default for StimulusArgs {
       picked_up: None,
       cliff: None,
       on_charger: None,
+      impulse: None,
+      restart: false,
     }
   }
 }
@@ -3416,6 +4103,14 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> StimulusBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<bool>(Stimulus::VT_ON_CHARGER, on_charger);
   }
   #[inline]
+  pub fn add_impulse(&mut self, impulse: &Vector3) {
+    self.fbb_.push_slot_always::<&Vector3>(Stimulus::VT_IMPULSE, impulse);
+  }
+  #[inline]
+  pub fn add_restart(&mut self, restart: bool) {
+    self.fbb_.push_slot::<bool>(Stimulus::VT_RESTART, restart, false);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> StimulusBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     StimulusBuilder {
@@ -3437,6 +4132,8 @@ impl ::core::fmt::Debug for Stimulus<'_> {
       ds.field("picked_up", &self.picked_up());
       ds.field("cliff", &self.cliff());
       ds.field("on_charger", &self.on_charger());
+      ds.field("impulse", &self.impulse());
+      ds.field("restart", &self.restart());
       ds.finish()
   }
 }

@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use bunraku_core::physics::{BodyState, Contact, GaitState, Stride};
+use bunraku_core::skeleton::Vec3;
 use bunraku_core::{Drive, Frame, Goal, JointTarget, Odometry, Rgb, Rig, RobotState, Samples};
 use bunraku_face::{Colour, Face, Glitch, PictureId, Placement, Scene, Style};
 
@@ -64,6 +66,26 @@ pub(crate) fn message(frame: Frame) -> Message {
     Message::Frame { frame: Box::new(frame), sent, due }
 }
 
+fn walking(change: impl FnOnce(&mut BodyState)) -> RobotState {
+    let gait = GaitState {
+        stride: Stride::Blocked,
+        footfalls: [3, 4],
+        probe: Vec3::new(1.0, 2.0, 3.0),
+        step_height: 0.1,
+        harness_force: Vec3::X,
+        harness_torque: Vec3::Y,
+    };
+    let contact = Contact { bone: 5, at: Vec3::new(4.0, 5.0, 6.0), force: 700.0 };
+    let mut body = BodyState { contacts: vec![contact; 2], gait: Some(gait) };
+    change(&mut body);
+    RobotState { body: Some(body), ..state() }
+}
+
+fn push(push: [f32; 3]) -> Message {
+    let stimulus = crate::Stimulus { push: Some(push), restart: true, ..Default::default() };
+    Message::Order { id: 9, order: crate::Order::Stimulate(stimulus) }
+}
+
 fn every_kind() -> Vec<Message> {
     vec![
         Message::Hello { version: 3, rig_json: Some("{}".into()) },
@@ -72,6 +94,9 @@ fn every_kind() -> Vec<Message> {
         message(Frame::default()),
         Message::State { sequence: 4, state: state() },
         Message::State { sequence: 5, state: RobotState { touched: true, ..<_>::default() } },
+        Message::State { sequence: 6, state: walking(|body| *body = BodyState::default()) },
+        Message::Welcome { rig_json: "{}".into(), backend: "b".into(), state: walking(|_| {}) },
+        push([1.0, -30.0, 2.0]),
         Message::Events { due: Duration::from_secs(1), names: vec!["A".into(), "é".into()] },
         Message::Halt { sent: Duration::from_secs(2) },
         Message::Order {
@@ -141,12 +166,18 @@ fn a_long_name_is_cut_between_characters() {
 #[test]
 fn what_is_out_of_bounds_is_refused_by_name() {
     let nan = RobotState { joints: vec![f32::NAN], ..state() };
+    let report =
+        |change: fn(&mut BodyState)| Message::State { sequence: 1, state: walking(change) };
     for (message, field) in [
         (message(frame(Rig::MAX_JOINTS + 1, 0, 0)), "joints"),
         (message(frame(0, Rig::MAX_LIGHTS + 1, 0)), "lights"),
         (message(frame(0, 0, Scene::MAX_SPRITES + 1)), "sprites"),
         (message(Frame { start: Samples(i64::MAX), ..Frame::default() }), "start_samples"),
         (Message::State { sequence: 1, state: nan }, "joints"),
+        (report(|body| body.contacts[1].force = f32::INFINITY), "force"),
+        (report(|body| body.gait.as_mut().unwrap().probe.y = f32::NAN), "probe"),
+        (push([800.0, 800.0, 0.0]), "push"),
+        (push([f32::NAN, 0.0, 0.0]), "push"),
     ] {
         let error = Message::decode(&message.encode()).unwrap_err().to_string();
         assert!(error.contains(field), "{error}");

@@ -28,6 +28,7 @@ pub fn describe(Update { id, news, .. }: &Update) -> String {
         News::Started { name, pass, .. } => {
             format!("started {name} (request {id}, pass {})", u64::from(*pass) + 1)
         }
+        News::Event { name, .. } if id.0 == 0 => format!("event {name}"),
         News::Event { name, .. } => format!("event {name} (request {id})"),
         News::Result(ending) => ending.to_string(),
         _ => format!("other news of request {id}"),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bunraku_engine::{
-    Activity, Angle, Asset, AssetKind, JointUnit, Length, Rig, RobotState, Speed, Status,
+    Activity, Angle, Asset, AssetKind, Body, JointUnit, Length, Rig, RobotState, Speed, Status,
 };
 
 use super::options::Common;
@@ -138,6 +138,7 @@ fn rows(status: &Status) -> Vec<(&'static str, String)> {
     let size = (rig.joints.len() > MAX_JOINTS).then(|| count(rig.joints.len(), "joint"));
     rows.push(("rig", joined([Some(rig.name.clone()), size])));
     rows.extend(status.robot.iter().map(|state| ("robot", robot(state, rig))));
+    rows.extend(status.robot.iter().flat_map(|state| &state.body).flat_map(body));
     rows.push(("mood", mood.to_string()));
     rows.push(("eyes", format!("hue {hue:.2}, saturation {saturation:.2}")));
     let sizes = [(library.clips, "clip"), (library.groups, "group"), (library.triggers, "trigger")];
@@ -218,6 +219,26 @@ pub fn motors(joints: &BTreeMap<String, f32>, treads: [Speed; 2], rig: &Rig) -> 
         treads,
     ];
     joined(plain.into_iter().take(MAX_JOINTS).map(joint).map(Some).chain(others))
+}
+
+/// The gait, the harness and the contacts, each with its label.
+pub fn body(body: &Body) -> Vec<(&'static str, String)> {
+    let mut rows = Vec::new();
+    if let Some(gait) = &body.gait {
+        let ([left, right], step) = (gait.footfalls, gait.step_height.as_metres());
+        let [x, y, z] = gait.probe.map(Length::as_metres);
+        let steps = format!("{left} left and {right} right footfalls, step height {step:.2} m");
+        rows.push(("gait", format!("{}, {steps}, probe at {x:.2}, {y:.2}, {z:.2} m", gait.stride)));
+        let size = |[x, y, z]: [f32; 3]| x.hypot(y).hypot(z);
+        let force =
+            format!("{:.0} N (cap {:.0})", size(gait.harness_force), gait.max_harness_force);
+        let (torque, cap) = (size(gait.harness_torque), gait.max_harness_torque);
+        rows.push(("harness", format!("{force}, {torque:.0} N·m (cap {cap:.0})")));
+    }
+    let contacts = body.contacts.iter().map(|it| format!("{} {:.0} N", it.bone, it.force));
+    let contacts = first(&contacts.collect::<Vec<_>>()).join(", ");
+    rows.push(("contacts", if contacts.is_empty() { "none".into() } else { contacts }));
+    rows
 }
 
 pub fn robot(state: &RobotState, rig: &Rig) -> String {

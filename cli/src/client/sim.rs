@@ -21,6 +21,10 @@ pub struct Args {
     /// Undo it all after this long, or at Ctrl-C [default: 1 for touch and cliff; the rest last]
     #[arg(long, value_name = "N", value_parser = parse::seconds)]
     seconds: Option<Duration>,
+    /// For push: newton-seconds along the world's X, Y and Z, 1,000 at most
+    #[arg(long, value_name = "X,Y[,Z]", default_value = "0,30", allow_hyphen_values = true)]
+    #[arg(value_parser = impulse)]
+    impulse: [f32; 3],
     #[command(flatten)]
     common: Common,
 }
@@ -33,10 +37,22 @@ enum What {
     Cliff,
     Charger,
     OffCharger,
+    /// Shove a body of the physics back end
+    Push,
+    /// Put a body of the physics back end in its starting pose
+    Restart,
+}
+
+fn impulse(text: &str) -> Result<[f32; 3], &'static str> {
+    match text.split(',').map(|part| part.trim().parse().ok()).collect::<Vec<_>>()[..] {
+        [Some(x), Some(y)] => Ok([x, y, 0.0]),
+        [Some(x), Some(y), Some(z)] => Ok([x, y, z]),
+        _ => Err("give two or three numbers, as in 0,30"),
+    }
 }
 
 impl What {
-    fn stimulus(self, done: bool) -> Stimulus {
+    fn stimulus(self, done: bool, impulse: [f32; 3]) -> Stimulus {
         match self {
             Self::Touch => Stimulus::Touched(done),
             Self::PickUp => Stimulus::PickedUp(done),
@@ -44,18 +60,28 @@ impl What {
             Self::Cliff => Stimulus::Cliff(done),
             Self::Charger => Stimulus::OnCharger(done),
             Self::OffCharger => Stimulus::OnCharger(!done),
+            Self::Push => Stimulus::Push(impulse),
+            Self::Restart => Stimulus::Restart,
+        }
+    }
+
+    /// Whether it is undone in the end.
+    fn passes(self, is_timed: bool) -> bool {
+        match self {
+            Self::Touch | Self::Cliff => true,
+            Self::Push | Self::Restart => false,
+            _ => is_timed,
         }
     }
 }
 
-pub async fn run(Args { what, seconds, common }: Args) -> anyhow::Result<()> {
+pub async fn run(Args { what, seconds, impulse, common }: Args) -> anyhow::Result<()> {
     let robot = common.connect().await?;
     let interrupted = shutdown::interrupted()?;
     for what in &what {
-        robot.stimulate(what.stimulus(true)).await?;
+        robot.stimulate(what.stimulus(true, impulse)).await?;
     }
-    let passes = |what: &&What| seconds.is_some() || matches!(what, What::Touch | What::Cliff);
-    let passing: Vec<_> = what.iter().filter(passes).collect();
+    let passing: Vec<_> = what.iter().filter(|what| what.passes(seconds.is_some())).collect();
     if !passing.is_empty() {
         tokio::select! {
             () = tokio::time::sleep(seconds.unwrap_or(MOMENT).max(SHORTEST)) => {}
@@ -63,7 +89,7 @@ pub async fn run(Args { what, seconds, common }: Args) -> anyhow::Result<()> {
         }
     }
     for what in passing {
-        robot.stimulate(what.stimulus(false)).await?;
+        robot.stimulate(what.stimulus(false, impulse)).await?;
     }
     let values = what.iter().filter_map(What::to_possible_value);
     let names: Vec<_> = values.map(|value| value.get_name().to_owned()).collect();

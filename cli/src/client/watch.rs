@@ -5,7 +5,7 @@ use std::time::Duration;
 use bunraku_engine::{News, Rig, Topic, WatchUpdate};
 
 use super::follow::describe;
-use super::inspect::{motors, robot};
+use super::inspect::{body, motors, robot};
 use super::options::Common;
 use crate::{parse, print, shutdown};
 
@@ -68,7 +68,11 @@ fn line(item: &WatchUpdate, rig: &Rig) -> Option<String> {
                 frame.events.iter().map(|name| format!("; event {name}")).collect();
             at(frame.time, format!("frame {}: {clip}; {motors}{events}", frame.number))
         }
-        WatchUpdate::Robot(state) => format!("robot: {}", robot(state, rig)),
+        WatchUpdate::Robot(state) => {
+            let rows = state.body.iter().flat_map(body);
+            let body: String = rows.map(|(label, text)| format!("; {label} {text}")).collect();
+            format!("robot: {}{body}", robot(state, rig))
+        }
         WatchUpdate::Missed(count) => format!("missed {}", print::count(*count as usize, "item")),
         _ => return None,
     })

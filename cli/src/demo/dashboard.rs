@@ -8,7 +8,7 @@ use bunraku_proto::v1::{Frame, Status};
 
 use super::portrait;
 use super::troupe::Addresses;
-use super::view::{self, News};
+use super::view::{self, News, Suggestion};
 use crate::print::printable;
 
 /// The alternate screen, no cursor, and lines cut at the edge.
@@ -29,6 +29,7 @@ const REFRESH: u64 = 30;
 #[derive(Default)]
 pub struct Dashboard {
     addresses: Addresses,
+    suggestion: Suggestion,
     frame: Frame,
     status: Status,
     events: VecDeque<String>,
@@ -58,7 +59,9 @@ fn keep<T>(recent: &mut VecDeque<T>, item: T, most: usize) {
 impl Dashboard {
     pub fn take(&mut self, news: News) {
         match news {
-            News::Ready(addresses) => self.addresses = addresses,
+            News::Ready(addresses, suggestion) => {
+                (self.addresses, self.suggestion) = (addresses, suggestion);
+            }
             News::Status(status) => self.status = *status,
             News::Log(role, line) if !io::stderr().is_terminal() => view::log(role, &line),
             News::Log(role, line) => keep(&mut self.logs, (role, line), KEPT_LOGS),
@@ -153,7 +156,10 @@ impl Dashboard {
                 line.split_once(" WARN ").or_else(|| line.split_once(" ERROR "))
             });
         lines.extend(warning.map(|(_, text)| row("note", printable(text))));
-        lines.push(format!(" {DIM}Ctrl-C stops; {}", view::hint(&self.addresses.anim)));
+        lines.push(format!(
+            " {DIM}Ctrl-C stops; {}",
+            view::hint(&self.addresses.anim, self.suggestion)
+        ));
         lines
     }
 }

@@ -83,7 +83,7 @@ impl Troupe {
     async fn start_pair(&mut self, args: &Args, ports: [&str; 3]) -> anyhow::Result<Addresses> {
         let [robot, anim, http] = ports;
         let rig = args.rig.as_ref().map(|rig| option("--rig=", rig));
-        let options = ["--backend", "sim", "--listen", robot].map(OsString::from);
+        let options = ["--backend", args.backend(), "--listen", robot].map(OsString::from);
         let [robot] = self.serve("robot", options.into_iter().chain(rig.clone()), [READY]).await?;
         let clock = args.clock.to_possible_value().unwrap_or_else(|| "auto".into());
         let http = args.http.map_or_else(|| http.into(), |given| given.to_string());

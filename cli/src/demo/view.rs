@@ -17,11 +17,20 @@ const MAX_JOINTS: usize = 9;
 
 /// Something to show.
 pub enum News {
-    Ready(Addresses),
+    Ready(Addresses, Suggestion),
     Watched(WatchUpdate),
     Status(Box<Status>),
     /// A line of a process's log.
     Log(&'static str, String),
+}
+
+/// What there is to try while the demo runs.
+#[derive(Clone, Copy, Default)]
+pub enum Suggestion {
+    #[default]
+    Play,
+    Walk,
+    Restart,
 }
 
 pub enum View {
@@ -74,8 +83,8 @@ impl View {
             Self::Plain { setup, next_frame, shown } => (setup, next_frame, shown),
         };
         match news {
-            News::Ready(Addresses { anim, studio }) => {
-                print::line(format_args!("{}; {}", serving(&anim), hint(&anim)))?;
+            News::Ready(Addresses { anim, studio }, suggestion) => {
+                print::line(format_args!("{}; {}", serving(&anim), hint(&anim, suggestion)))?;
                 print::line(format_args!("the studio is at {studio}"))?
             }
             News::Log(role, line) => log(role, &line),
@@ -112,10 +121,14 @@ fn serving(address: &str) -> String {
     format!("the animation process is at {address}")
 }
 
-/// What to try while the demo runs.
-pub fn hint(address: &str) -> String {
+pub fn hint(address: &str, suggestion: Suggestion) -> String {
     let option = if address == DEFAULT_ANIM { String::new() } else { format!(" --anim {address}") };
-    format!("in another terminal, try: bunraku play greet{option}")
+    let (opening, command) = match suggestion {
+        Suggestion::Play => ("in another terminal, try", "play greet"),
+        Suggestion::Walk => ("W, A, S, D walk it in the studio, or", "walk --speed 0.5"),
+        Suggestion::Restart => ("in another terminal, try", "sim restart"),
+    };
+    format!("{opening}: bunraku {command}{option}")
 }
 
 pub fn clock(status: &Status) -> &str {

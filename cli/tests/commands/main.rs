@@ -23,3 +23,4 @@ mod sharing;
 #[path = "../support/mod.rs"]
 mod support;
 mod sway;
+mod walk;

@@ -34,7 +34,7 @@ pub(super) async fn run(scene: &Scene, feelings: &mut Feelings) -> Result<Infall
     let mut watch = robot.watch(&[Topic::Requests, Topic::Robot]).await?;
     let status = robot.status().await?;
     let mut senses = status.robot.as_ref().map(Senses::of).unwrap_or_default();
-    scene.is_perched.store(senses.is_perched(), Relaxed);
+    scene.is_perched.store(senses.is_perched() || status.rig.has_gait, Relaxed);
     let mut is_giving_way = outsider(status.activities, robot.owner()).is_some();
     feelings.update(robot, emotions(Occasion::Start)).await?;
 

@@ -9,17 +9,20 @@ pub(super) struct Senses {
     picked_up: bool,
     cliff: bool,
     on_charger: bool,
+    on_legs: bool,
 }
 
 impl Senses {
     pub fn of(state: &RobotState) -> Self {
         let &RobotState { touched, picked_up, cliff, on_charger, .. } = state;
+        let on_legs = state.body.as_ref().is_some_and(|body| body.gait.is_some());
         // In the air there is no floor to see, and that is no edge.
-        Self { touched, picked_up, cliff: cliff && !picked_up, on_charger }
+        Self { touched, picked_up, cliff: cliff && !picked_up, on_charger, on_legs }
     }
 
+    /// Clips' little shuffles are made for treads, and would set a pair of legs marching.
     pub fn is_perched(self) -> bool {
-        self.picked_up || self.cliff || self.on_charger
+        self.picked_up || self.cliff || self.on_charger || self.on_legs
     }
 
     /// What has happened since `before`, the most pressing first.

@@ -15,6 +15,7 @@ from ._handles import (
     PoseControls,
     PuppetControls,
     SpeechControls,
+    WalkControls,
 )
 from ._replies import Ending, Update, WatchUpdate
 from ._requests import Order, Requests
@@ -59,6 +60,10 @@ class PuppetHandle(Handle, PuppetControls):
     """An actor, which can be steered."""
 
 
+class WalkHandle(Handle, WalkControls):
+    """A walk, which can be steered."""
+
+
 class Watch(BaseWatch, Blocking):
     """What happens, as it happens: iterate over it."""
 
@@ -79,15 +84,18 @@ _HANDLES: dict[str, type[Handle]] = {
     "gaze": GazeHandle,
     "pose": PoseHandle,
     "puppet": PuppetHandle,
+    "walk": WalkHandle,
 }
 
 
-def _send(self: Requests[Any, Any, Any, Any, Any, Any, Any], order: Order) -> Any:
+def _send(self: Requests[Any, Any, Any, Any, Any, Any, Any, Any], order: Order) -> Any:
     return block(order.send(self._link, self._way, _HANDLES.get(order.kind, Handle)))
 
 
 class Starter(
-    Requests[PlayHandle, SpeechHandle, Handle, GazeHandle, PoseHandle, PuppetHandle, Handle],
+    Requests[
+        PlayHandle, SpeechHandle, Handle, GazeHandle, PoseHandle, PuppetHandle, WalkHandle, Handle
+    ],
     Blocking,
 ):
     """A client's requests, each giving a handle."""
@@ -96,7 +104,9 @@ class Starter(
 
 
 class Client(
-    Calls, Requests[Ending, Ending, Ending, GazeHandle, PoseHandle, PuppetHandle, Handle], Blocking
+    Calls,
+    Requests[Ending, Ending, Ending, GazeHandle, PoseHandle, PuppetHandle, WalkHandle, Handle],
+    Blocking,
 ):
     """A connection to an animation process, from `connect`.
 

@@ -144,15 +144,22 @@ class Calls:
         picked_up: bool | None = None,
         cliff: bool | None = None,
         on_charger: bool | None = None,
+        push: tuple[float, float, float] | None = None,
+        restart: bool = False,
     ) -> None:
-        """Changes what a simulated robot senses, until it is changed again."""
+        """Changes what a simulated robot senses, until it is changed again.
+
+        On the physics back end, `push` shoves it by so many newton-seconds along the world's X, Y
+        and Z, and `restart` puts it back in its starting pose.
+        """
+        shove = None if push is None else dict(zip("xyz", push, strict=True))
         senses = {
             "touched": touched,
             "picked_up": picked_up,
             "cliff": cliff,
             "on_charger": on_charger,
         }
-        await self._link.call("Stimulate", **senses)
+        await self._link.call("Stimulate", push=shove, restart=restart, **senses)
 
     @operation
     async def list(

@@ -14,19 +14,21 @@ from ._errors import ConnectionLost, Error, Incomplete, NoEvent, NotFound, Still
 from ._follower import Follower
 from ._link import Link
 from ._replies import Ending, Event, Update, WatchUpdate
-from ._values import Gaze, Placement, Pose
+from ._values import Gaze, Placement, Pose, Walk
 from ._voice import Voice
 from ._waiting import Monitor, in_background, operation
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
-Target = TypeVar("Target", Gaze, Pose, Placement)
+Target = TypeVar("Target", Gaze, Pose, Placement, Walk)
 
 
-def _kind(target: Gaze | Pose | Placement) -> str:
+def _kind(target: Gaze | Pose | Placement | Walk) -> str:
     if isinstance(target, Placement):
         return "placement"
+    if isinstance(target, Walk):
+        return "walk"
     return "gaze" if isinstance(target, Gaze) else "pose"
 
 
@@ -186,6 +188,13 @@ class PuppetControls(Steering[Placement]):
     @operation
     async def set_target(self, target: Placement) -> None:
         """Moves the actor, and waits until that is accepted."""
+        await self._set_target(target)
+
+
+class WalkControls(Steering[Walk]):
+    @operation
+    async def set_target(self, target: Walk) -> None:
+        """Changes its speed and turn, and waits until that is accepted."""
         await self._set_target(target)
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ._units import Angle, Length, Speed
-from ._words import AssetKind, Hindrance, Mood, Outcome, Role
+from ._words import AssetKind, Hindrance, Mood, Outcome, Role, Stride
 
 
 @dataclass(frozen=True)
@@ -152,6 +152,48 @@ class Rig:
     screen_height_px: int
     lights: int
     speaker: bool
+    max_drive_speed: Speed
+    has_gait: bool
+
+
+@dataclass(frozen=True)
+class Vector3:
+    """A place in metres, or a force, along the world's axes. Z is up."""
+
+    x: float
+    y: float
+    z: float
+
+
+@dataclass(frozen=True)
+class Contact:
+    """A bone bearing on the terrain, with a force in newtons."""
+
+    bone: str
+    at: Vector3
+    force: float
+
+
+@dataclass(frozen=True)
+class Gait:
+    """How the walk is going. The harness's figures are in newtons and newton-metres."""
+
+    stride: Stride
+    footfalls: tuple[int, ...]
+    probe: Vector3
+    step_height: Length
+    harness_force: Vector3
+    harness_torque: Vector3
+    max_harness_force: float
+    max_harness_torque: float
+
+
+@dataclass(frozen=True)
+class Body:
+    """The forces on a body that is simulated with weight."""
+
+    contacts: tuple[Contact, ...]
+    gait: Gait | None
 
 
 @dataclass(frozen=True)
@@ -171,6 +213,7 @@ class RobotState:
     cliff: bool
     on_charger: bool
     battery_volts: float | None
+    body: Body | None
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from ._values import (
     Placement,
     Pose,
     Step,
+    Walk,
     colours_fields,
     options_fields,
 )
@@ -39,9 +40,11 @@ Glitched = TypeVar("Glitched")
 Gazing = TypeVar("Gazing")
 Holding = TypeVar("Holding")
 Placing = TypeVar("Placing")
+Walking = TypeVar("Walking")
 Standing = TypeVar("Standing")
 
 _LEASE = 5.0
+_WALK_LEASE = 2.0
 
 
 @dataclass
@@ -80,7 +83,7 @@ class Order:
         return handle
 
 
-class Requests(Generic[Played, Spoken, Glitched, Gazing, Holding, Placing, Standing]):
+class Requests(Generic[Played, Spoken, Glitched, Gazing, Holding, Placing, Walking, Standing]):
     """The requests that a client can make. Each takes the keywords of `Options`."""
 
     def __init__(self, link: Link, owner: str, way: Way = "usual") -> None:
@@ -158,6 +161,12 @@ class Requests(Generic[Played, Spoken, Glitched, Gazing, Holding, Placing, Stand
         """Takes an actor of a world over from its script. Its handle can steer it."""
         puppet = {"actor": actor, "placement": placement._fields()}
         return cast(Placing, self._request("puppet", "Layer", options, puppet=puppet))
+
+    def walk(self, walk: Walk, **options: Unpack[Options]) -> Walking:
+        """Walks or drives, and fails if the robot falls. Its handle can steer it."""
+        if options.get("lease") is None and options.get("duration") is None:
+            options["lease"] = _WALK_LEASE
+        return cast(Walking, self._request("walk", "Layer", options, walk=walk._fields()))
 
     def eye_shift(self, x_px: float, y_px: float, **options: Unpack[Options]) -> Standing:
         """Shifts the eyes to the viewer's right and down, in pixels of a 184 x 96 screen."""

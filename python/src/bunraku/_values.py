@@ -165,6 +165,18 @@ class Gaze:
 
 
 @dataclass(frozen=True)
+class Walk:
+    """How to go, on legs or on treads: forward, and anticlockwise."""
+
+    speed: Speed
+    turn_rate: TurnRate | None = None
+
+    def _fields(self) -> Fields:
+        turn = 0.0 if self.turn_rate is None else si("turn_rate", self.turn_rate, TurnRate)
+        return {"speed": si("speed", self.speed, Speed), "turn_rate": turn}
+
+
+@dataclass(frozen=True)
 class Drive:
     """Tread speeds, which hold for `valid_for` seconds (10 at most) unless they are replaced."""
 

@@ -38,6 +38,19 @@ class Hindrance(Word):
     PICKED_UP = "picked_up"
     CLIFF = "cliff"
     STALLED = "stalled"
+    FALLEN = "fallen"
+    BLOCKED = "blocked"
+    SIMULATED = "simulated"
+    UNKNOWN = "unknown"
+
+
+class Stride(Word):
+    """What a gait is doing."""
+
+    STANDING = "standing"
+    WALKING = "walking"
+    BLOCKED = "blocked"
+    FALLEN = "fallen"
     UNKNOWN = "unknown"
 
 

@@ -16,6 +16,7 @@ from ._handles import (
     PoseControls,
     PuppetControls,
     SpeechControls,
+    WalkControls,
 )
 from ._replies import Ending, Update, WatchUpdate
 from ._requests import Order, Requests
@@ -91,6 +92,10 @@ class PuppetHandle(Handle, PuppetControls):
     """An actor, which can be steered."""
 
 
+class WalkHandle(Handle, WalkControls):
+    """A walk, which can be steered."""
+
+
 class Watch(BaseWatch, Awaiting):
     """What happens, as it happens: iterate over it."""
 
@@ -111,10 +116,11 @@ _HANDLES: dict[str, type[Handle]] = {
     "gaze": GazeHandle,
     "pose": PoseHandle,
     "puppet": PuppetHandle,
+    "walk": WalkHandle,
 }
 
 
-def _send(self: Requests[Any, Any, Any, Any, Any, Any, Any], order: Order) -> Any:
+def _send(self: Requests[Any, Any, Any, Any, Any, Any, Any, Any], order: Order) -> Any:
     work = order.send(self._link, self._way, _HANDLES.get(order.kind, Handle))
     return work if order.runs_to_end(self._way) else Opening(work)
 
@@ -127,6 +133,7 @@ class Starter(
         Opening[GazeHandle],
         Opening[PoseHandle],
         Opening[PuppetHandle],
+        Opening[WalkHandle],
         Opening[Handle],
     ]
 ):
@@ -144,6 +151,7 @@ class Client(
         Opening[GazeHandle],
         Opening[PoseHandle],
         Opening[PuppetHandle],
+        Opening[WalkHandle],
         Opening[Handle],
     ],
     Awaiting,

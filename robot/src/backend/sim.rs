@@ -139,6 +139,9 @@ impl Backend for Sim {
     }
 
     fn stimulate(&mut self, stimulus: Stimulus) -> bool {
+        if stimulus.needs_weight() {
+            return false;
+        }
         stimulus.apply(&mut self.senses);
         true
     }

@@ -88,6 +88,9 @@ impl<B: Backend + ?Sized> Driver<B> {
             Order::Stimulate(stimulus) if self.backend.stimulate(stimulus) => {
                 self.guard_treads(now)
             }
+            Order::Stimulate(stimulus) if stimulus.needs_weight() => {
+                return Err("only the physics back end takes a push or a restart".into());
+            }
             Order::Stimulate(_) => return Err("only a simulated robot takes stimuli".into()),
             Order::EmergencyStop => {
                 self.motion.emergency_stop = true;

@@ -130,6 +130,11 @@ impl Pass {
         self.clip.tracks().script.is_some() && self.script.is_none()
     }
 
+    /// Whether the treads are on their way along its path.
+    pub fn is_under_way(&self) -> bool {
+        self.script.as_ref().is_some_and(ScriptCursor::is_under_way)
+    }
+
     /// Whether the treads fail to follow its path.
     pub fn is_stuck(&self) -> bool {
         self.script.as_ref().is_some_and(ScriptCursor::is_stuck)

@@ -1,6 +1,7 @@
 //! A clip's script on a rig: an actor's bones, or else a path for the treads.
 
 mod follower;
+mod handling;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};

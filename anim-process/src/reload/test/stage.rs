@@ -117,7 +117,7 @@ impl Stage {
         let mut conductor = Conductor::new(
             Settings { keep_alive: true, ..settings },
             stores.library().catalog().clone(),
-            stores.layer_sounds(&stores.edition()),
+            stores.own_sounds(&stores.edition(), None),
             Box::new(Speaker(Clock::new(tokio::time::Instant::now().into_std()), heard.clone())),
         );
         let (remote, mut queue) = Remote::new();

@@ -19,7 +19,7 @@ from bunraku.v1 import request_pb2 as bunraku_dot_v1_dot_request__pb2
 from bunraku.v1 import upload_pb2 as bunraku_dot_v1_dot_upload__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62unraku/v1/animation.proto\x12\nbunraku.v1\x1a\x15\x62unraku/v1/clip.proto\x1a\x18\x62unraku/v1/inspect.proto\x1a\x16\x62unraku/v1/layer.proto\x1a\x17\x62unraku/v1/record.proto\x1a\x18\x62unraku/v1/request.proto\x1a\x17\x62unraku/v1/upload.proto\"\xbb\x02\n\x0bPlayRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1f\n\x05steps\x18\x02 \x03(\x0b\x32\x10.bunraku.v1.Step\x12$\n\x07options\x18\x03 \x01(\x0b\x32\x13.bunraku.v1.Options\x12\x12\n\x05speed\x18\x04 \x01(\x02H\x00\x88\x01\x01\x12\x10\n\x08\x61\x64\x64itive\x18\x05 \x01(\x08\x12\x17\n\x0fstrict_cooldown\x18\x06 \x01(\x08\x12\x1d\n\x15sprites_in_eye_colour\x18\x07 \x01(\x08\x12<\n\x0b\x62ox_sprites\x18\x08 \x03(\x0b\x32\'.bunraku.v1.PlayRequest.BoxSpritesEntry\x1a\x31\n\x0f\x42oxSpritesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x08\n\x06_speed\"\xf5\x01\n\x04Step\x12\x0e\n\x04name\x18\x01 \x01(\tH\x00\x12\x11\n\x07trigger\x18\x02 \x01(\tH\x00\x12\x0f\n\x05group\x18\x03 \x01(\tH\x00\x12\x0e\n\x04\x63lip\x18\x04 \x01(\tH\x00\x12&\n\nprocedural\x18\x05 \x01(\x0b\x32\x10.bunraku.v1.ClipH\x00\x12\x12\n\x05loops\x18\x06 \x01(\rH\x01\x88\x01\x01\x12\x0f\n\x07\x66orever\x18\x07 \x01(\x08\x12\x10\n\x08reselect\x18\x08 \x01(\x08\x12\x14\n\x0cstart_offset\x18\t \x01(\x01\x12\"\n\x06region\x18\n \x01(\x0b\x32\x12.bunraku.v1.RegionB\x06\n\x04whatB\x08\n\x06_loops\"$\n\x06Region\x12\r\n\x05start\x18\x01 \x01(\x01\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x01\"R\n\x0bLockRequest\x12\x0e\n\x06tracks\x18\x01 \x03(\t\x12\r\n\x05quiet\x18\x02 \x01(\x08\x12$\n\x07options\x18\x03 \x01(\x0b\x32\x13.bunraku.v1.Options\"u\n\x0cSpeakRequest\x12(\n\x05start\x18\x01 \x01(\x0b\x32\x17.bunraku.v1.SpeechStartH\x00\x12\r\n\x03pcm\x18\x02 \x01(\x0cH\x00\x12$\n\x06marker\x18\x03 \x01(\x0b\x32\x12.bunraku.v1.MarkerH\x00\x42\x06\n\x04part\"\xb3\x02\n\x0bSpeechStart\x12$\n\x07options\x18\x01 \x01(\x0b\x32\x13.bunraku.v1.Options\x12\r\n\x05sound\x18\x02 \x01(\t\x12\x13\n\x0bsample_rate\x18\x03 \x01(\r\x12\x15\n\x08\x63hannels\x18\x04 \x01(\rH\x00\x88\x01\x01\x12(\n\x06\x66ormat\x18\x05 \x01(\x0e\x32\x18.bunraku.v1.SampleFormat\x12\'\n\x06others\x18\x06 \x01(\x0e\x32\x17.bunraku.v1.OtherSounds\x12\x13\n\x06motion\x18\x07 \x01(\x02H\x01\x88\x01\x01\x12\x13\n\x06volume\x18\x08 \x01(\x02H\x02\x88\x01\x01\x12#\n\x07markers\x18\t \x03(\x0b\x32\x12.bunraku.v1.MarkerB\x0b\n\t_channelsB\t\n\x07_motionB\t\n\x07_volume\".\n\x06Marker\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x02\x61t\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x05\n\x03_at\"\xeb\x01\n\x0e\x43ontrolRequest\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x10\n\x06\x66inish\x18\x02 \x01(\x08H\x00\x12\x10\n\x06paused\x18\x03 \x01(\x08H\x00\x12\x0e\n\x04seek\x18\x04 \x01(\x01H\x00\x12\x0e\n\x04step\x18\x05 \x01(\x11H\x00\x12\x0f\n\x05speed\x18\x06 \x01(\x02H\x00\x12 \n\x04gaze\x18\x07 \x01(\x0b\x32\x10.bunraku.v1.GazeH\x00\x12 \n\x04pose\x18\x08 \x01(\x0b\x32\x10.bunraku.v1.PoseH\x00\x12*\n\tplacement\x18\x14 \x01(\x0b\x32\x15.bunraku.v1.PlacementH\x00\x42\x08\n\x06\x63hange\"\x0e\n\x0c\x43ontrolReply\"\x1b\n\rCancelRequest\x12\n\n\x02id\x18\x01 \x01(\x04\"\r\n\x0b\x43\x61ncelReply\"\x1f\n\x0eStopAllRequest\x12\r\n\x05owner\x18\x01 \x01(\t\"\x1f\n\x0cStopAllReply\x12\x0f\n\x07stopped\x18\x01 \x01(\r\"%\n\x14\x45mergencyStopRequest\x12\r\n\x05owner\x18\x01 \x01(\t\".\n\x12\x45mergencyStopReply\x12\x18\n\x10\x64river_confirmed\x18\x01 \x01(\x08\"\x10\n\x0eReleaseRequest\"\x0e\n\x0cReleaseReply\"\x1b\n\rMotorsRequest\x12\n\n\x02on\x18\x01 \x01(\x08\"\r\n\x0bMotorsReply\"\xbe\x01\n\x10\x43onfigureRequest\x12#\n\x04mood\x18\x01 \x01(\x0e\x32\x10.bunraku.v1.MoodH\x00\x88\x01\x01\x12\x10\n\x03hue\x18\x02 \x01(\x02H\x01\x88\x01\x01\x12\x17\n\nsaturation\x18\x03 \x01(\x02H\x02\x88\x01\x01\x12,\n\teye_style\x18\x04 \x01(\x0e\x32\x14.bunraku.v1.EyeStyleH\x03\x88\x01\x01\x42\x07\n\x05_moodB\x06\n\x04_hueB\r\n\x0b_saturationB\x0c\n\n_eye_style\"\x10\n\x0e\x43onfigureReply\"\xa0\x01\n\x10StimulateRequest\x12\x14\n\x07touched\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x16\n\tpicked_up\x18\x02 \x01(\x08H\x01\x88\x01\x01\x12\x12\n\x05\x63liff\x18\x03 \x01(\x08H\x02\x88\x01\x01\x12\x17\n\non_charger\x18\x04 \x01(\x08H\x03\x88\x01\x01\x42\n\n\x08_touchedB\x0c\n\n_picked_upB\x08\n\x06_cliffB\r\n\x0b_on_charger\"\x10\n\x0eStimulateReply*<\n\x0cSampleFormat\x12\x15\n\x11SAMPLE_FORMAT_S16\x10\x00\x12\x15\n\x11SAMPLE_FORMAT_F32\x10\x01*Q\n\x0bOtherSounds\x12\x15\n\x11OTHER_SOUNDS_DUCK\x10\x00\x12\x14\n\x10OTHER_SOUNDS_MIX\x10\x01\x12\x15\n\x11OTHER_SOUNDS_MUTE\x10\x02\x32\x89\n\n\tAnimation\x12\x35\n\x04Play\x12\x17.bunraku.v1.PlayRequest\x1a\x12.bunraku.v1.Update0\x01\x12\x37\n\x05Layer\x12\x18.bunraku.v1.LayerRequest\x1a\x12.bunraku.v1.Update0\x01\x12\x35\n\x04Lock\x12\x17.bunraku.v1.LockRequest\x1a\x12.bunraku.v1.Update0\x01\x12\x39\n\x05Speak\x12\x18.bunraku.v1.SpeakRequest\x1a\x12.bunraku.v1.Update(\x01\x30\x01\x12?\n\x07\x43ontrol\x12\x1a.bunraku.v1.ControlRequest\x1a\x18.bunraku.v1.ControlReply\x12?\n\x05Steer\x12\x1a.bunraku.v1.ControlRequest\x1a\x18.bunraku.v1.ControlReply(\x01\x12<\n\x06\x43\x61ncel\x12\x19.bunraku.v1.CancelRequest\x1a\x17.bunraku.v1.CancelReply\x12?\n\x07StopAll\x12\x1a.bunraku.v1.StopAllRequest\x1a\x18.bunraku.v1.StopAllReply\x12Q\n\rEmergencyStop\x12 .bunraku.v1.EmergencyStopRequest\x1a\x1e.bunraku.v1.EmergencyStopReply\x12?\n\x07Release\x12\x1a.bunraku.v1.ReleaseRequest\x1a\x18.bunraku.v1.ReleaseReply\x12?\n\tSetMotors\x12\x19.bunraku.v1.MotorsRequest\x1a\x17.bunraku.v1.MotorsReply\x12\x45\n\tConfigure\x12\x1c.bunraku.v1.ConfigureRequest\x1a\x1a.bunraku.v1.ConfigureReply\x12\x45\n\tStimulate\x12\x1c.bunraku.v1.StimulateRequest\x1a\x1a.bunraku.v1.StimulateReply\x12\x36\n\x04List\x12\x17.bunraku.v1.ListRequest\x1a\x15.bunraku.v1.ListReply\x12<\n\x06Upload\x12\x19.bunraku.v1.UploadRequest\x1a\x17.bunraku.v1.UploadReply\x12N\n\x0cRemoveUpload\x12\x1f.bunraku.v1.RemoveUploadRequest\x1a\x1d.bunraku.v1.RemoveUploadReply\x12:\n\tGetStatus\x12\x19.bunraku.v1.StatusRequest\x1a\x12.bunraku.v1.Status\x12<\n\x05Watch\x12\x18.bunraku.v1.WatchRequest\x1a\x17.bunraku.v1.WatchUpdate0\x01\x12\x36\n\x03Why\x12\x16.bunraku.v1.WhyRequest\x1a\x17.bunraku.v1.Explanation\x12>\n\x06Record\x12\x19.bunraku.v1.RecordRequest\x1a\x17.bunraku.v1.RecordReply0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62unraku/v1/animation.proto\x12\nbunraku.v1\x1a\x15\x62unraku/v1/clip.proto\x1a\x18\x62unraku/v1/inspect.proto\x1a\x16\x62unraku/v1/layer.proto\x1a\x17\x62unraku/v1/record.proto\x1a\x18\x62unraku/v1/request.proto\x1a\x17\x62unraku/v1/upload.proto\"\xbb\x02\n\x0bPlayRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1f\n\x05steps\x18\x02 \x03(\x0b\x32\x10.bunraku.v1.Step\x12$\n\x07options\x18\x03 \x01(\x0b\x32\x13.bunraku.v1.Options\x12\x12\n\x05speed\x18\x04 \x01(\x02H\x00\x88\x01\x01\x12\x10\n\x08\x61\x64\x64itive\x18\x05 \x01(\x08\x12\x17\n\x0fstrict_cooldown\x18\x06 \x01(\x08\x12\x1d\n\x15sprites_in_eye_colour\x18\x07 \x01(\x08\x12<\n\x0b\x62ox_sprites\x18\x08 \x03(\x0b\x32\'.bunraku.v1.PlayRequest.BoxSpritesEntry\x1a\x31\n\x0f\x42oxSpritesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x08\n\x06_speed\"\xf5\x01\n\x04Step\x12\x0e\n\x04name\x18\x01 \x01(\tH\x00\x12\x11\n\x07trigger\x18\x02 \x01(\tH\x00\x12\x0f\n\x05group\x18\x03 \x01(\tH\x00\x12\x0e\n\x04\x63lip\x18\x04 \x01(\tH\x00\x12&\n\nprocedural\x18\x05 \x01(\x0b\x32\x10.bunraku.v1.ClipH\x00\x12\x12\n\x05loops\x18\x06 \x01(\rH\x01\x88\x01\x01\x12\x0f\n\x07\x66orever\x18\x07 \x01(\x08\x12\x10\n\x08reselect\x18\x08 \x01(\x08\x12\x14\n\x0cstart_offset\x18\t \x01(\x01\x12\"\n\x06region\x18\n \x01(\x0b\x32\x12.bunraku.v1.RegionB\x06\n\x04whatB\x08\n\x06_loops\"$\n\x06Region\x12\r\n\x05start\x18\x01 \x01(\x01\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x01\"R\n\x0bLockRequest\x12\x0e\n\x06tracks\x18\x01 \x03(\t\x12\r\n\x05quiet\x18\x02 \x01(\x08\x12$\n\x07options\x18\x03 \x01(\x0b\x32\x13.bunraku.v1.Options\"u\n\x0cSpeakRequest\x12(\n\x05start\x18\x01 \x01(\x0b\x32\x17.bunraku.v1.SpeechStartH\x00\x12\r\n\x03pcm\x18\x02 \x01(\x0cH\x00\x12$\n\x06marker\x18\x03 \x01(\x0b\x32\x12.bunraku.v1.MarkerH\x00\x42\x06\n\x04part\"\xb3\x02\n\x0bSpeechStart\x12$\n\x07options\x18\x01 \x01(\x0b\x32\x13.bunraku.v1.Options\x12\r\n\x05sound\x18\x02 \x01(\t\x12\x13\n\x0bsample_rate\x18\x03 \x01(\r\x12\x15\n\x08\x63hannels\x18\x04 \x01(\rH\x00\x88\x01\x01\x12(\n\x06\x66ormat\x18\x05 \x01(\x0e\x32\x18.bunraku.v1.SampleFormat\x12\'\n\x06others\x18\x06 \x01(\x0e\x32\x17.bunraku.v1.OtherSounds\x12\x13\n\x06motion\x18\x07 \x01(\x02H\x01\x88\x01\x01\x12\x13\n\x06volume\x18\x08 \x01(\x02H\x02\x88\x01\x01\x12#\n\x07markers\x18\t \x03(\x0b\x32\x12.bunraku.v1.MarkerB\x0b\n\t_channelsB\t\n\x07_motionB\t\n\x07_volume\".\n\x06Marker\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x02\x61t\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x05\n\x03_at\"\x8d\x02\n\x0e\x43ontrolRequest\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x10\n\x06\x66inish\x18\x02 \x01(\x08H\x00\x12\x10\n\x06paused\x18\x03 \x01(\x08H\x00\x12\x0e\n\x04seek\x18\x04 \x01(\x01H\x00\x12\x0e\n\x04step\x18\x05 \x01(\x11H\x00\x12\x0f\n\x05speed\x18\x06 \x01(\x02H\x00\x12 \n\x04gaze\x18\x07 \x01(\x0b\x32\x10.bunraku.v1.GazeH\x00\x12 \n\x04pose\x18\x08 \x01(\x0b\x32\x10.bunraku.v1.PoseH\x00\x12*\n\tplacement\x18\x14 \x01(\x0b\x32\x15.bunraku.v1.PlacementH\x00\x12 \n\x04walk\x18\x15 \x01(\x0b\x32\x10.bunraku.v1.WalkH\x00\x42\x08\n\x06\x63hange\"\x0e\n\x0c\x43ontrolReply\"\x1b\n\rCancelRequest\x12\n\n\x02id\x18\x01 \x01(\x04\"\r\n\x0b\x43\x61ncelReply\"\x1f\n\x0eStopAllRequest\x12\r\n\x05owner\x18\x01 \x01(\t\"\x1f\n\x0cStopAllReply\x12\x0f\n\x07stopped\x18\x01 \x01(\r\"%\n\x14\x45mergencyStopRequest\x12\r\n\x05owner\x18\x01 \x01(\t\".\n\x12\x45mergencyStopReply\x12\x18\n\x10\x64river_confirmed\x18\x01 \x01(\x08\"\x10\n\x0eReleaseRequest\"\x0e\n\x0cReleaseReply\"\x1b\n\rMotorsRequest\x12\n\n\x02on\x18\x01 \x01(\x08\"\r\n\x0bMotorsReply\"\xbe\x01\n\x10\x43onfigureRequest\x12#\n\x04mood\x18\x01 \x01(\x0e\x32\x10.bunraku.v1.MoodH\x00\x88\x01\x01\x12\x10\n\x03hue\x18\x02 \x01(\x02H\x01\x88\x01\x01\x12\x17\n\nsaturation\x18\x03 \x01(\x02H\x02\x88\x01\x01\x12,\n\teye_style\x18\x04 \x01(\x0e\x32\x14.bunraku.v1.EyeStyleH\x03\x88\x01\x01\x42\x07\n\x05_moodB\x06\n\x04_hueB\r\n\x0b_saturationB\x0c\n\n_eye_style\"\x10\n\x0e\x43onfigureReply\"\xd4\x01\n\x10StimulateRequest\x12\x14\n\x07touched\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x16\n\tpicked_up\x18\x02 \x01(\x08H\x01\x88\x01\x01\x12\x12\n\x05\x63liff\x18\x03 \x01(\x08H\x02\x88\x01\x01\x12\x17\n\non_charger\x18\x04 \x01(\x08H\x03\x88\x01\x01\x12!\n\x04push\x18\x05 \x01(\x0b\x32\x13.bunraku.v1.Vector3\x12\x0f\n\x07restart\x18\x06 \x01(\x08\x42\n\n\x08_touchedB\x0c\n\n_picked_upB\x08\n\x06_cliffB\r\n\x0b_on_charger\"\x10\n\x0eStimulateReply*<\n\x0cSampleFormat\x12\x15\n\x11SAMPLE_FORMAT_S16\x10\x00\x12\x15\n\x11SAMPLE_FORMAT_F32\x10\x01*Q\n\x0bOtherSounds\x12\x15\n\x11OTHER_SOUNDS_DUCK\x10\x00\x12\x14\n\x10OTHER_SOUNDS_MIX\x10\x01\x12\x15\n\x11OTHER_SOUNDS_MUTE\x10\x02\x32\x89\n\n\tAnimation\x12\x35\n\x04Play\x12\x17.bunraku.v1.PlayRequest\x1a\x12.bunraku.v1.Update0\x01\x12\x37\n\x05Layer\x12\x18.bunraku.v1.LayerRequest\x1a\x12.bunraku.v1.Update0\x01\x12\x35\n\x04Lock\x12\x17.bunraku.v1.LockRequest\x1a\x12.bunraku.v1.Update0\x01\x12\x39\n\x05Speak\x12\x18.bunraku.v1.SpeakRequest\x1a\x12.bunraku.v1.Update(\x01\x30\x01\x12?\n\x07\x43ontrol\x12\x1a.bunraku.v1.ControlRequest\x1a\x18.bunraku.v1.ControlReply\x12?\n\x05Steer\x12\x1a.bunraku.v1.ControlRequest\x1a\x18.bunraku.v1.ControlReply(\x01\x12<\n\x06\x43\x61ncel\x12\x19.bunraku.v1.CancelRequest\x1a\x17.bunraku.v1.CancelReply\x12?\n\x07StopAll\x12\x1a.bunraku.v1.StopAllRequest\x1a\x18.bunraku.v1.StopAllReply\x12Q\n\rEmergencyStop\x12 .bunraku.v1.EmergencyStopRequest\x1a\x1e.bunraku.v1.EmergencyStopReply\x12?\n\x07Release\x12\x1a.bunraku.v1.ReleaseRequest\x1a\x18.bunraku.v1.ReleaseReply\x12?\n\tSetMotors\x12\x19.bunraku.v1.MotorsRequest\x1a\x17.bunraku.v1.MotorsReply\x12\x45\n\tConfigure\x12\x1c.bunraku.v1.ConfigureRequest\x1a\x1a.bunraku.v1.ConfigureReply\x12\x45\n\tStimulate\x12\x1c.bunraku.v1.StimulateRequest\x1a\x1a.bunraku.v1.StimulateReply\x12\x36\n\x04List\x12\x17.bunraku.v1.ListRequest\x1a\x15.bunraku.v1.ListReply\x12<\n\x06Upload\x12\x19.bunraku.v1.UploadRequest\x1a\x17.bunraku.v1.UploadReply\x12N\n\x0cRemoveUpload\x12\x1f.bunraku.v1.RemoveUploadRequest\x1a\x1d.bunraku.v1.RemoveUploadReply\x12:\n\tGetStatus\x12\x19.bunraku.v1.StatusRequest\x1a\x12.bunraku.v1.Status\x12<\n\x05Watch\x12\x18.bunraku.v1.WatchRequest\x1a\x17.bunraku.v1.WatchUpdate0\x01\x12\x36\n\x03Why\x12\x16.bunraku.v1.WhyRequest\x1a\x17.bunraku.v1.Explanation\x12>\n\x06Record\x12\x19.bunraku.v1.RecordRequest\x1a\x17.bunraku.v1.RecordReply0\x01\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'bunraku.v1.animation_pb2', globals())
@@ -28,10 +28,10 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _PLAYREQUEST_BOXSPRITESENTRY._options = None
   _PLAYREQUEST_BOXSPRITESENTRY._serialized_options = b'8\001'
-  _SAMPLEFORMAT._serialized_start=2277
-  _SAMPLEFORMAT._serialized_end=2337
-  _OTHERSOUNDS._serialized_start=2339
-  _OTHERSOUNDS._serialized_end=2420
+  _SAMPLEFORMAT._serialized_start=2363
+  _SAMPLEFORMAT._serialized_end=2423
+  _OTHERSOUNDS._serialized_start=2425
+  _OTHERSOUNDS._serialized_end=2506
   _PLAYREQUEST._serialized_start=192
   _PLAYREQUEST._serialized_end=507
   _PLAYREQUEST_BOXSPRITESENTRY._serialized_start=448
@@ -49,37 +49,37 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _MARKER._serialized_start=1308
   _MARKER._serialized_end=1354
   _CONTROLREQUEST._serialized_start=1357
-  _CONTROLREQUEST._serialized_end=1592
-  _CONTROLREPLY._serialized_start=1594
-  _CONTROLREPLY._serialized_end=1608
-  _CANCELREQUEST._serialized_start=1610
-  _CANCELREQUEST._serialized_end=1637
-  _CANCELREPLY._serialized_start=1639
-  _CANCELREPLY._serialized_end=1652
-  _STOPALLREQUEST._serialized_start=1654
-  _STOPALLREQUEST._serialized_end=1685
-  _STOPALLREPLY._serialized_start=1687
-  _STOPALLREPLY._serialized_end=1718
-  _EMERGENCYSTOPREQUEST._serialized_start=1720
-  _EMERGENCYSTOPREQUEST._serialized_end=1757
-  _EMERGENCYSTOPREPLY._serialized_start=1759
-  _EMERGENCYSTOPREPLY._serialized_end=1805
-  _RELEASEREQUEST._serialized_start=1807
-  _RELEASEREQUEST._serialized_end=1823
-  _RELEASEREPLY._serialized_start=1825
-  _RELEASEREPLY._serialized_end=1839
-  _MOTORSREQUEST._serialized_start=1841
-  _MOTORSREQUEST._serialized_end=1868
-  _MOTORSREPLY._serialized_start=1870
-  _MOTORSREPLY._serialized_end=1883
-  _CONFIGUREREQUEST._serialized_start=1886
-  _CONFIGUREREQUEST._serialized_end=2076
-  _CONFIGUREREPLY._serialized_start=2078
-  _CONFIGUREREPLY._serialized_end=2094
-  _STIMULATEREQUEST._serialized_start=2097
-  _STIMULATEREQUEST._serialized_end=2257
-  _STIMULATEREPLY._serialized_start=2259
-  _STIMULATEREPLY._serialized_end=2275
-  _ANIMATION._serialized_start=2423
-  _ANIMATION._serialized_end=3712
+  _CONTROLREQUEST._serialized_end=1626
+  _CONTROLREPLY._serialized_start=1628
+  _CONTROLREPLY._serialized_end=1642
+  _CANCELREQUEST._serialized_start=1644
+  _CANCELREQUEST._serialized_end=1671
+  _CANCELREPLY._serialized_start=1673
+  _CANCELREPLY._serialized_end=1686
+  _STOPALLREQUEST._serialized_start=1688
+  _STOPALLREQUEST._serialized_end=1719
+  _STOPALLREPLY._serialized_start=1721
+  _STOPALLREPLY._serialized_end=1752
+  _EMERGENCYSTOPREQUEST._serialized_start=1754
+  _EMERGENCYSTOPREQUEST._serialized_end=1791
+  _EMERGENCYSTOPREPLY._serialized_start=1793
+  _EMERGENCYSTOPREPLY._serialized_end=1839
+  _RELEASEREQUEST._serialized_start=1841
+  _RELEASEREQUEST._serialized_end=1857
+  _RELEASEREPLY._serialized_start=1859
+  _RELEASEREPLY._serialized_end=1873
+  _MOTORSREQUEST._serialized_start=1875
+  _MOTORSREQUEST._serialized_end=1902
+  _MOTORSREPLY._serialized_start=1904
+  _MOTORSREPLY._serialized_end=1917
+  _CONFIGUREREQUEST._serialized_start=1920
+  _CONFIGUREREQUEST._serialized_end=2110
+  _CONFIGUREREPLY._serialized_start=2112
+  _CONFIGUREREPLY._serialized_end=2128
+  _STIMULATEREQUEST._serialized_start=2131
+  _STIMULATEREQUEST._serialized_end=2343
+  _STIMULATEREPLY._serialized_start=2345
+  _STIMULATEREPLY._serialized_end=2361
+  _ANIMATION._serialized_start=2509
+  _ANIMATION._serialized_end=3798
 # @@protoc_insertion_point(module_scope)

@@ -1,4 +1,4 @@
-//! A script's path on treads, closed on odometry.
+//! A script's path on treads or legs, closed on odometry.
 //!
 //! The path's first pose is wherever the robot starts. The robot never runs ahead of the script,
 //! and never cuts a corner to catch up with it: a rig that is too slow arrives late.
@@ -6,6 +6,7 @@
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
+use super::handling::Handling;
 use crate::actor::{Script, yaw};
 use crate::heading::wrap;
 use crate::pose::{Slice, Treads};
@@ -14,18 +15,10 @@ use crate::{Channel, DriveBase, Rig};
 
 /// A bend of more radians than this is a corner, at which the robot stops and turns on the spot.
 const CORNER: f32 = 0.5;
-/// A turn on the spot is over within this many radians.
-const ALIGNED: f32 = 0.015;
-/// A place has been reached within this many metres.
-const ARRIVED: f32 = 0.001;
-/// The share of an error that is made up in a second.
-const GAIN: f32 = 5.0;
-/// In metres a second squared, for treads that have no limit of their own.
-const BRAKING: f32 = 0.5;
-/// The least speed with which it closes on a stop, in metres a second: treads may not stir for less.
-const CREEP: f32 = 0.005;
-/// The metres, or the radians, that count as getting further. Late reports alone can feign less.
-const HEADWAY: (f32, f32) = (0.02, 0.3);
+/// Points of a path that are within this many metres are one place.
+const SAME_PLACE: f32 = 0.001;
+/// The radians of a turn that count as getting further. Late reports alone can feign less.
+const TURNED: f32 = 0.3;
 /// How many seconds the robot may be told to move without getting any further.
 const PATIENCE: f32 = 5.0;
 
@@ -88,7 +81,7 @@ impl Follower {
             for (time, at) in trajectory.outline(24) {
                 let (at, time) = (at.truncate(), (start.seconds() + time) as f32);
                 match marks.last_mut() {
-                    Some(last) if last.at.distance(at) < ARRIVED / 10.0 => last.times[1] = time,
+                    Some(last) if last.at.distance(at) < SAME_PLACE / 10.0 => last.times[1] = time,
                     last => {
                         let metres = last.map_or(0.0, |it| it.metres + it.at.distance(at));
                         marks.push(Mark { at, times: [time; 2], metres, stop: marks.len() });
@@ -129,7 +122,7 @@ impl Follower {
     /// A closed path is followed again where it lies. An open one starts again from its own end.
     pub fn next_lap(&mut self) {
         let [first, last] = self.ends;
-        if first.0.distance(last.0) > ARRIVED {
+        if first.0.distance(last.0) > SAME_PLACE {
             self.robot = first.moved_like(last, self.robot);
         }
         (self.next, self.is_under_way) = (1, true);
@@ -153,17 +146,18 @@ impl Follower {
             return still;
         }
         let [from, to] = times.map(|time| self.due(time as f32));
-        let (speed, spin) = self.command(base, from, (to - from) / slice.seconds());
-        let speeds = [-1.0, 1.0].map(|side| speed + side * spin * base.track_width / 2.0);
-        let excess = (speeds[0].abs().max(speeds[1].abs()) / base.max_speed).max(1.0);
+        let handling = Handling::of(stage.rig, base);
+        let (speed, spin) = self.command(base, handling, from, (to - from) / slice.seconds());
 
         let Spot(at, facing) = self.progress.0;
-        if at.distance(self.robot.0) > HEADWAY.0 || angle(facing - self.robot.1).abs() > HEADWAY.1 {
+        if at.distance(self.robot.0) > handling.headway
+            || angle(facing - self.robot.1).abs() > TURNED
+        {
             self.progress = (self.robot, 0.0);
-        } else if speed >= CREEP || (speed == 0.0 && spin != 0.0) {
+        } else if speed >= handling.speeds[0] || (speed == 0.0 && spin != 0.0) {
             self.progress.1 += slice.seconds();
         }
-        Treads { speeds: speeds.map(|speed| speed / excess), ..still }
+        Treads { speeds: base.treads(speed, spin), ..still }
     }
 
     fn reckon(&mut self, base: DriveBase, now: Spot) {
@@ -188,11 +182,11 @@ impl Follower {
     }
 
     /// How far along the path the robot is, after it has passed the marks that lie behind it.
-    fn locate(&mut self) -> Option<f32> {
+    fn locate(&mut self, arrived: f32) -> Option<f32> {
         loop {
             let (from, to) = (self.marks[self.next - 1], self.marks.get(self.next)?);
             let left = (to.at - self.robot.0).dot((to.at - from.at).normalize_or_zero());
-            if left > ARRIVED {
+            if left > arrived {
                 return Some(to.metres - left);
             }
             self.is_turning |= to.stop == self.next;
@@ -201,36 +195,37 @@ impl Follower {
     }
 
     /// The speed and the rate of turn, when the script is `due` metres along and moves at `pace`.
-    fn command(&mut self, base: DriveBase, due: f32, pace: f32) -> (f32, f32) {
-        let braking = base.max_acceleration.map_or(BRAKING, |most| most / 2.0);
-        let approach = |metres: f32| (metres * GAIN).min(libm::sqrtf(2.0 * braking * metres));
+    fn command(&mut self, base: DriveBase, handling: Handling, due: f32, pace: f32) -> (f32, f32) {
+        let Handling { arrived, aligned, gain, sight, speeds: [creep, fastest], spins, .. } =
+            handling;
         let spin = |error: f32| {
             let arm = base.track_width / 2.0;
-            let tread = approach(error.abs() * arm).max(CREEP).min(base.max_speed / 2.0);
-            (tread / arm).copysign(error)
+            let rate = handling.approach(error.abs() * arm) / arm;
+            rate.max(spins[0]).min(spins[1]).copysign(error)
         };
-        let Some(metres) = self.locate() else {
+        let Some(metres) = self.locate(arrived) else {
             let error = angle(self.ends[1].1 - self.robot.1);
-            self.is_under_way &= error.abs() > ALIGNED;
+            self.is_under_way &= error.abs() > aligned;
             return (0.0, if self.is_under_way { spin(error) } else { 0.0 });
         };
         self.is_under_way = true;
 
         // It aims a little way ahead, but not round a corner.
-        let (stop, sight) = (self.marks[self.next].stop, base.track_width * 0.6);
+        let stop = self.marks[self.next].stop;
         let ahead = self.marks[self.next..stop].partition_point(|it| it.metres < metres + sight);
         let [from, to] = [self.marks[self.next + ahead - 1], self.marks[self.next + ahead]];
         let aim = to.at + (to.at - from.at).normalize_or_zero() * (metres + sight - to.metres);
         let error = angle((aim - self.robot.0).to_angle() - self.robot.1);
-        self.is_turning = error.abs() > if self.is_turning { ALIGNED } else { CORNER };
-        if due <= metres + ARRIVED && pace <= 0.0 {
+        self.is_turning = error.abs() > if self.is_turning { aligned } else { CORNER };
+        if due <= metres + arrived && pace <= 0.0 {
             return (0.0, 0.0);
         } else if self.is_turning {
             return (0.0, spin(error));
         }
-        let wanted = pace + (due - metres) * GAIN / 2.0;
-        let speed = wanted.min(approach((self.marks[stop].metres - metres).max(0.0)).max(CREEP));
-        let speed = speed.clamp(0.0, base.max_speed);
-        (speed, 2.0 * speed * libm::sinf(error) / aim.distance(self.robot.0).max(sight))
+        let wanted = pace + (due - metres) * gain / 2.0;
+        let closing = handling.approach((self.marks[stop].metres - metres).max(0.0)).max(creep);
+        let curve = 2.0 * libm::sinf(error) / aim.distance(self.robot.0).max(sight);
+        let speed = wanted.min(closing).min(handling.cornering / curve.abs()).clamp(0.0, fastest);
+        (speed, speed * curve)
     }
 }

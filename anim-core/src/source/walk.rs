@@ -1,0 +1,71 @@
+//! A speed and a turn for the drive, be it legs or treads.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Control, Ledger, Perform, Stage};
+use crate::pose::{Offer, Slice, Treads};
+use crate::{Name, RequestError, Rig, Samples};
+
+/// How long the drive goes on if frames stop coming.
+const STEADY_FOR: Samples = Samples::from_millis(500);
+
+/// How to go, until the request ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Walk {
+    /// Metres a second, positive forward.
+    pub speed: f32,
+    /// Radians a second, positive anticlockwise.
+    pub turn_rate: f32,
+}
+
+impl Walk {
+    pub(super) fn check(&self, rig: &Rig) -> Result<(), RequestError> {
+        let name = &rig.name;
+        let refuse = |cause| Err(RequestError::Invalid(format!("the rig {name:?} {cause}")));
+        let Some(base) = rig.drive else { return refuse("has no drive to walk with".into()) };
+        let (fastest, sharpest) = (base.max_speed, base.max_speed * 2.0 / base.track_width);
+        if !(-fastest..=fastest).contains(&self.speed) {
+            refuse(format!("goes at {fastest} m/s at most, not {}", self.speed))
+        } else if !(-sharpest..=sharpest).contains(&self.turn_rate) {
+            let [most, asked] = [sharpest, self.turn_rate].map(f32::to_degrees);
+            refuse(format!("turns at {:.0}°/s at most, not {asked:.0}", libm::floorf(most)))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Walker {
+    walk: Walk,
+    jumped: bool,
+}
+
+impl Walker {
+    pub fn new(walk: Walk) -> Self {
+        Self { walk, jumped: false }
+    }
+}
+
+impl Perform for Walker {
+    fn name(&self) -> Name {
+        "walk".into()
+    }
+
+    fn prepare(&mut self, stage: &mut Stage, _: &mut Ledger) -> Result<(), String> {
+        stage.on_its_feet()
+    }
+
+    fn perform(&mut self, _: Slice, stage: &mut Stage, offer: &mut Offer) {
+        let Some(base) = stage.rig.drive else { return };
+        let speeds = base.treads(self.walk.speed, self.walk.turn_rate);
+        offer.base.set_treads(Treads { speeds, steady_for: STEADY_FOR, is_live: true });
+        offer.jumped = std::mem::take(&mut self.jumped);
+    }
+
+    fn control(&mut self, control: Control, _: &Rig) -> bool {
+        let Control::Walk(walk) = control else { return false };
+        self.jumped |= std::mem::replace(&mut self.walk, walk) != walk;
+        true
+    }
+}

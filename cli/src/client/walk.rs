@@ -1,0 +1,52 @@
+//! `walk`.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Context;
+use bunraku_engine::{Client, Request, Speed, TurnRate, Walk};
+use tokio::time::{Instant, sleep};
+
+use super::follow::{Interrupt, follow};
+use super::options::{Sharing, given};
+use crate::parse;
+
+/// How long a driver that is only just starting is waited for, since its rig sets the limits.
+const DRIVER_PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+#[command(group = clap::ArgGroup::new("motion").multiple(true).required(true))]
+pub struct Args {
+    /// Positive forward
+    #[arg(long, value_name = "M_PER_S", group = "motion")]
+    speed: Option<f32>,
+    /// Positive to the left
+    #[arg(long, value_name = "DEG_PER_S", group = "motion")]
+    turn: Option<f32>,
+    /// End after this long, instead of at Ctrl-C
+    #[arg(long, value_name = "N", value_parser = parse::seconds)]
+    seconds: Option<Duration>,
+    #[command(flatten)]
+    sharing: Sharing,
+}
+
+pub async fn run(Args { speed, turn, seconds, sharing }: Args) -> anyhow::Result<ExitCode> {
+    // Nobody renews a detached walk, so its lease must outlast it.
+    let lease = sharing.detach.then(|| seconds.context("a detached walk needs --seconds"));
+    let lease = lease.transpose()?.map(|time| time.saturating_add(Duration::from_secs(1)));
+    let robot = sharing.connect().await?;
+    await_driver(&robot).await?;
+    let walk = Walk::at(Speed::metres_per_second(speed.unwrap_or(0.0)))
+        .turning(TurnRate::degrees_per_second(turn.unwrap_or(0.0)));
+    let request = given(robot.walk(walk), seconds, Request::duration);
+    follow(given(request, lease, Request::lease), &sharing, Interrupt::Finishes).await
+}
+
+async fn await_driver(robot: &Client) -> anyhow::Result<()> {
+    let deadline = Instant::now() + DRIVER_PATIENCE;
+    while !robot.status().await?.driver.connected && Instant::now() < deadline {
+        sleep(Duration::from_millis(50)).await;
+    }
+    Ok(())
+}
