@@ -9,6 +9,7 @@ import { MixerPanel } from "./panels/mixer.js";
 import { Problems } from "./panels/problems.js";
 import { showTab } from "./panels/tabs.js";
 import { acceptFiles, showUploads } from "./panels/upload.js";
+import { WalkPanel } from "./panels/walk.js";
 import { WorldPanel } from "./panels/world.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline/timeline.js";
@@ -37,6 +38,7 @@ const library = new Library(
 );
 const face = new FacePanel(api, timeline);
 const world = new WorldPanel(api, timeline);
+const walk = new WalkPanel(api, timeline, stage);
 const mixer = new MixerPanel(api, timeline);
 
 /** @type {Status | null} */
@@ -98,7 +100,7 @@ function show(next) {
   part("connection").dataset.state = emergencyStop ? "bad" : driver.connected ? "good" : "poor";
   write(part("emergency"), emergencyStop ? "Release" : "Emergency stop");
   part("emergency").classList.toggle("latched", emergencyStop);
-  [library, timeline, face, world, mixer].forEach((it) => it.show(next));
+  [library, timeline, face, world, walk, mixer].forEach((it) => it.show(next));
   showHealth(next);
 }
 
@@ -141,7 +143,9 @@ document.addEventListener("keydown", (event) => {
   else if (key.toUpperCase() === "L") timeline.goLive();
   else if (key === "/") part("search").focus();
   else if (key === " " && !target.matches("button, input, summary")) timeline.toggle();
-  else return;
+  // A held key must not undo a stop.
+  else if (event.shiftKey || event.repeat) return;
+  else if (![walk, stage].some((it) => it.press(key.toLowerCase()))) return;
   event.preventDefault();
 });
 

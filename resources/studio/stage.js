@@ -1,4 +1,7 @@
-import { atNextPaint, find, input, part } from "./dom.js";
+import { Cameras } from "./body/cameras.js";
+import { showReadout } from "./body/readout.js";
+import { Scenery } from "./body/scenery.js";
+import { atNextPaint, find, input, inputsIn, part } from "./dom.js";
 import { Framing, joints } from "./figure/framing.js";
 import { Puppet } from "./figure/puppet.js";
 import { modelOf } from "./models/model.js";
@@ -17,7 +20,10 @@ export class Stage {
   #canvas = find("#view", HTMLCanvasElement);
   #screen = find("#screen", HTMLCanvasElement);
   #redraw = atNextPaint(() => this.#draw());
-  #orbit = new Orbit(this.#canvas, this.#redraw);
+  #orbit = new Orbit(this.#canvas, () => {
+    input("orbit").checked = true;
+    this.#redraw();
+  });
   /** @type {Renderer | null} */
   #renderer = null;
   /** @type {import("./models/model.js").Model | null} */
@@ -25,6 +31,10 @@ export class Stage {
   /** A rig's own figure, which takes the place of a model.
    * @type {{ puppet: Puppet, framing: Framing } | null} */
   #own = null;
+  /** @type {Scenery | null} */
+  #scenery = null;
+  /** A walker's. @type {Cameras | null} */
+  #cameras = null;
   /** @type {Reel | null} */
   #reel = null;
   /** @type {Sample | null} */
@@ -48,7 +58,7 @@ export class Stage {
     this.#canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
     this.#canvas.addEventListener("webglcontextrestored", start);
     new ResizeObserver(this.#redraw).observe(this.#canvas);
-    input("bones").onchange = this.#redraw;
+    input("bones").onchange = part("cameras").onchange = this.#redraw;
     input("follow").onchange = () => {
       this.#wear(this.#own?.puppet);
       this.#redraw();
@@ -63,9 +73,14 @@ export class Stage {
       // Paths and crowds are best seen whole.
       input("follow").checked = !figure.isCrowd && !figure.pieces.some((it) => it.isLine);
     }
-    this.#wear(figure ? new Puppet(figure) : undefined);
+    const [puppet, physics] = [figure ? new Puppet(figure) : undefined, figure?.physics];
+    const walker = physics?.walker ?? null;
+    this.#wear(puppet);
+    this.#scenery = puppet && physics ? new Scenery(rig, puppet, physics) : null;
+    this.#cameras = puppet && walker !== null ? new Cameras(puppet, walker, this.#orbit) : null;
+    part("cameras").hidden = part("steering").hidden = !this.#cameras;
     this.#orbit.nearest = figure ? 0.15 : 0.5;
-    part("follow-chip").hidden = (figure?.hub ?? null) === null;
+    part("follow-chip").hidden = (figure?.hub ?? null) === null || walker !== null;
     part("bones-chip").hidden = !figure?.sticks.some((it) => !it.isBare);
     Object.assign(this.#screen, { width: rig.screenWidthPx, height: rig.screenHeightPx });
     part("inset").hidden = !rig.screenWidthPx;
@@ -90,6 +105,25 @@ export class Stage {
     this.#draw();
   }
 
+  /**
+   * Takes the camera that has this key if the rig walks, and says whether it did.
+   * @param {string} key in lower case
+   */
+  press(key) {
+    const named = key.toUpperCase();
+    const camera = inputsIn("cameras").find((it) => it.getAttribute("aria-keyshortcuts") === named);
+    if (!camera || !this.#cameras) return false;
+    camera.checked = true;
+    this.#redraw();
+    return true;
+  }
+
+  /** What the body on show weighs, and which way it faces. */
+  bearing() {
+    const heading = this.#cameras?.heading ?? this.#own?.puppet.figure.heading ?? 0;
+    return { mass: this.#scenery?.physics.mass ?? 0, heading };
+  }
+
   /** @param {Puppet | undefined} puppet */
   #wear(puppet) {
     this.#own = puppet ? { puppet, framing: new Framing(puppet, input("follow").checked) } : null;
@@ -104,6 +138,7 @@ export class Stage {
       this.#screen.getContext("2d")?.drawImage(image, 0, 0);
       this.#renderer?.setPicture(image);
     }
+    showReadout(sample.body);
     if (!model) return this.#drawFigure(sample);
     const [{ root, height, footprint }, { x, y, heading }] = [model, sample.place];
     model.pose(joints(sample), sample.lights, this.#travel);
@@ -125,16 +160,34 @@ export class Stage {
   /** @param {Sample} sample */
   #drawFigure(sample) {
     if (!this.#own || !this.#reel) return;
-    const { puppet, framing } = this.#own;
-    const { origin, height, width } = framing.at(sample, this.#reel);
-    const size = Math.max(height, 0.75 * width, 1e-4);
-    const distance = Math.max(2.15 * height + 0.4 * width, 1.55 * width, size);
-    const camera = this.#orbit.camera([0, 0, 0.46 * height], distance, puppet.figure.heading);
+    const [{ puppet, framing }, scenery, pose] = [this.#own, this.#scenery, joints(sample)];
+    const chosen = inputsIn("cameras").find((it) => it.checked)?.value ?? "";
+    const { camera, lens, origin, size, reach, isInside, caster } =
+      this.#cameras?.shot(chosen, sample, this.#reel) ??
+      this.#whole(framing.at(sample, this.#reel), puppet.figure.heading);
     const power = 10 ** Math.floor(Math.log10(size / 4));
     const square = power * ([5, 2].find((it) => it * power <= size / 4) ?? 1);
-    const floor = { reach: 1.6 * size, square, origin, shadow: [0, 0, 0, 0] };
+    const isAbsent = scenery?.physics.floor === false;
+    const floor = { reach, square, origin, shadow: [0, 0, 0, 0], isAbsent };
     const showsBones = input("bones").checked && !part("bones-chip").hidden;
-    this.#renderer?.drawParts(puppet.parts(joints(sample), showsBones), camera, floor);
+    function* parts() {
+      if (!isInside) yield* puppet.parts(pose, showsBones);
+      if (scenery) yield* scenery.parts(pose, sample.body, !isInside);
+    }
+    const terrain = scenery ? { ...scenery.terrain, caster } : undefined;
+    this.#renderer?.drawParts(parts(), camera, floor, lens, terrain);
+  }
+
+  /**
+   * @param {ReturnType<Framing["at"]>} frame
+   * @param {number} heading
+   * @returns {import("./body/cameras.js").Shot}
+   */
+  #whole({ origin, height, width }, heading) {
+    const size = Math.max(height, 0.75 * width, 1e-4);
+    const distance = Math.max(2.15 * height + 0.4 * width, 1.55 * width, size);
+    const camera = this.#orbit.camera([0, 0, 0.46 * height], distance, heading);
+    return { camera, origin, size, reach: 1.6 * size };
   }
 }
 

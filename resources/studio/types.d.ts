@@ -10,6 +10,7 @@ export interface Rig {
   name: string;
   joints: Joint[];
   trackWidth?: number;
+  maxDriveSpeed?: number;
   screenWidthPx: number;
   screenHeightPx: number;
   lights: number;
@@ -25,6 +26,25 @@ export interface RobotState extends Record<Stimulus, boolean> {
   heading: number;
   motorsOn: boolean;
   batteryVolts?: number;
+  body?: Body;
+}
+export interface Point {
+  x: number;
+  y: number;
+  z: number;
+}
+export interface Gait {
+  stride: string;
+  probe: Point;
+  stepHeight: number;
+  harnessForce: Point;
+  harnessTorque: Point;
+  maxHarnessForce: number;
+  maxHarnessTorque: number;
+}
+export interface Body {
+  contacts: { at: Point; force: number }[];
+  gait?: Gait;
 }
 export interface Activity {
   id: number;
@@ -177,10 +197,28 @@ export interface Stick {
   colour: number;
   isBare: boolean;
 }
+export interface Gust {
+  bounds: number[][];
+  velocity: number[];
+}
+/** What the page needs of a rig's weight and world. */
+export interface Physics {
+  /** The sum of those that its links state. */
+  mass: number;
+  floor: boolean;
+  /** Nine floats a triangle, in base 64. */
+  solids: string;
+  bounds: number[][] | null;
+  gusts: Gust[];
+  /** If it has a gait, the top bone that the legs hang from. */
+  walker: number | null;
+}
 /** What a rig with bones looks like, in metres. */
 export interface Figure {
   name: string;
   joints: Joint[];
+  /** The joints at rest. */
+  rest: number[];
   basis: number[];
   bones: Bone[];
   surfaces: Surface[];
@@ -190,6 +228,7 @@ export interface Figure {
   /** The bone that the camera follows. */
   hub: number | null;
   isCrowd: boolean;
+  physics: Physics | null;
   warnings: string[];
 }
 /** Who is on the stage. */
@@ -232,6 +271,7 @@ export interface Sample {
   authored?: number[];
   mixed: number[];
   measured?: number[];
+  body?: Body;
   lights: number[];
   events: string[];
   sounds: string[];

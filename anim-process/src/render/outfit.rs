@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bunraku_core::Rig;
+use bunraku_core::physics::Physics;
 use bunraku_core::skeleton::{Bone, Mat4, Vec3};
 use bunraku_figure::{Figure, Piece, Stick, Surface};
 use bunraku_formats::Library;
@@ -21,6 +22,7 @@ pub(crate) fn outfit(rig: &Rig, library: &Library) -> Value {
     json!({
         "name": rig.name,
         "joints": Value::from_iter(joints),
+        "rest": Value::from_iter(rig.joints.iter().map(|joint| joint.rest)),
         "basis": rig.skeleton.basis,
         "bones": Value::from_iter(rig.skeleton.bones.iter().map(bone)),
         "surfaces": Value::from_iter(figure.surfaces.iter().map(surface)),
@@ -29,7 +31,25 @@ pub(crate) fn outfit(rig: &Rig, library: &Library) -> Value {
         "heading": figure.heading,
         "hub": figure.hub,
         "isCrowd": rig.skeleton.costumes.len() > 1,
+        "physics": (rig.physics != Physics::default()).then(|| physics(rig)),
         "warnings": figure.warnings,
+    })
+}
+
+fn physics(rig: &Rig) -> Value {
+    let Physics { links, gait, terrain, .. } = &rig.physics;
+    let mut corners = Vec::new();
+    for solid in &terrain.solids {
+        let (vertices, triangles) = solid.surface();
+        corners.extend(triangles.as_flattened().iter().map(|&at| vertices[at as usize]));
+    }
+    json!({
+        "mass": links.iter().filter_map(|link| link.mass).sum::<f32>(),
+        "floor": terrain.floor,
+        "solids": points(&corners),
+        "bounds": terrain.bounds,
+        "gusts": terrain.gusts,
+        "walker": gait.as_ref().and_then(|gait| rig.skeleton.bones[gait.legs[0].thigh].parent),
     })
 }
 
@@ -38,7 +58,6 @@ fn bone(Bone { name, parent, rest, articulation, .. }: &Bone) -> Value {
 }
 
 fn surface(Surface { mesh, twins }: &Surface) -> Value {
-    let points = |all: &[Vec3]| packed(all.iter().flat_map(Vec3::to_array).map(f32::to_bits));
     let pulls = mesh.skin.as_ref().map(|skin| {
         let pulls = skin.influences.iter().flat_map(|four| {
             [four.map(|it| f32::from(it.bone)), four.map(|it| it.weight)].into_iter().flatten()
@@ -69,6 +88,10 @@ fn stick(&Stick { from, to, end, radius, colour, is_bare }: &Stick) -> Value {
 
 fn number([red, green, blue]: [u8; 3]) -> u32 {
     u32::from_be_bytes([0, red, green, blue])
+}
+
+fn points(all: &[Vec3]) -> String {
+    packed(all.iter().flat_map(Vec3::to_array).map(f32::to_bits))
 }
 
 /// Little-endian words in base 64, which a page makes a typed array of without parsing each.

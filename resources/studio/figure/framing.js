@@ -1,5 +1,6 @@
 // What the camera takes in of a figure, whatever its size.
 
+import { place } from "./bones.js";
 import { emptyBox, grow } from "./skin.js";
 
 /** @import { Reel, Sample } from "../types.js" */
@@ -45,8 +46,9 @@ export class Framing {
     const isEmpty = !(this.#box.low[0] <= this.#box.high[0]);
     const { low, high } = isEmpty ? { low: [0, 0, 0], high: [0.1, 0.1, 0.1] } : this.#box;
     const sides = high.map((it, axis) => it - low[axis]);
-    // The floor is at 0, unless the figure reaches well below that or is far above.
-    const floor = low[2] < -0.06 * sides[2] || low[2] > Math.hypot(...sides) ? low[2] : 0;
+    // The floor is at 0, unless it is only for show and the figure is well below that or far above.
+    const isApart = low[2] < -0.06 * sides[2] || low[2] > Math.hypot(...sides);
+    const floor = isApart && !(sample.body && this.#puppet.figure.physics?.floor) ? low[2] : 0;
     const [x, y] = this.#puppet.anchor(joints(sample), this.#follows);
     const height = high[2] - floor;
     return {
@@ -62,6 +64,7 @@ export class Framing {
    */
   #include(sample, share) {
     const now = this.#puppet.extent(joints(sample), this.#follows);
+    if (sample.body && this.#puppet.figure.hub === null) this.#sweep(now);
     if (share === 1) this.#box = now;
     else if (share > 0) {
       for (const end of /** @type {const} */ (["low", "high"])) {
@@ -69,6 +72,25 @@ export class Framing {
       }
     }
     if (now.low[0] <= now.high[0]) [now.low, now.high].forEach((it) => grow(this.#box, it));
+  }
+
+  /**
+   * Adds the room that a hanging body can swing through, so that the view does not swing with it.
+   * @param {import("./skin.js").Box} box
+   */
+  #sweep(box) {
+    const { figure } = this.#puppet;
+    const [x, y, z] = place(figure, figure.rest)[0].slice(12, 15);
+    const { low, high } = this.#puppet.extent(figure.rest, false);
+    for (const end of low[0] <= high[0] ? [low, high] : []) {
+      const lowest = z - Math.hypot(end[0] - x, end[1] - y, end[2] - z);
+      grow(box, end);
+      grow(box, [
+        2 * x - end[0],
+        2 * y - end[1],
+        Math.max(lowest, figure.physics?.floor ? 0 : lowest),
+      ]);
+    }
   }
 }
 

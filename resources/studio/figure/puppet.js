@@ -1,40 +1,26 @@
 // A rig's own figure, posed for the renderer. Lengths are metres.
 
 import { multiply } from "../scene/matrix.js";
-import { turned } from "../scene/mesh.js";
-import { carry, compose, place } from "./bones.js";
+import { carry, place } from "./bones.js";
+import { bead, rod } from "./rods.js";
 import { Skin, emptyBox, grow } from "./skin.js";
 
 /** @import { Matrix } from "../scene/matrix.js" */
 /** @import { Part } from "../scene/renderer.js" */
 /** @import { Figure, Piece, Stick } from "../types.js" */
 
-/** A rod that ends inside its balls needs no caps, and sticks are many and small, so few sides. */
-const ROD = turned(
-  [
-    [1, 0],
-    [1, 1],
-  ],
-  2,
-);
-const BALL = turned(
-  [0, 1, 2, 3, 4, 5, 6].map((at) => [
-    1.4 * Math.sin((at * Math.PI) / 6),
-    -1.4 * Math.cos((at * Math.PI) / 6),
-  ]),
-  2,
-);
+/** How much wider a stick's balls are. */
+const BALL = 1.4;
 const GLOSS = 0.3;
 
 export class Puppet {
   #skins;
-  #corners;
 
   /** @param {Figure} figure */
   constructor(figure) {
     this.figure = figure;
     this.#skins = figure.surfaces.map((surface) => new Skin(surface));
-    this.#corners = this.#skins.map((skin) => skin.corners());
+    this.corners = this.#skins.map((skin) => skin.corners());
   }
 
   /**
@@ -47,7 +33,7 @@ export class Puppet {
     const [places, box] = [place(this.figure, joints), emptyBox()];
     for (const piece of pieces.filter((it) => !(follows && it.isLine))) {
       const matrices = binds(piece, places);
-      this.#corners[piece.surface].forEach((corners, bind) => {
+      this.corners[piece.surface].forEach((corners, bind) => {
         if (matrices[bind]) for (const corner of corners) grow(box, carry(matrices[bind], corner));
       });
     }
@@ -88,19 +74,9 @@ export class Puppet {
     }
     for (const stick of this.figure.sticks.filter((it) => it.isBare || showsBones)) {
       const [[from, to], { radius, colour }] = [ends(stick, places), stick];
-      const [x, y, z] = to.map((it, axis) => it - from[axis]);
-      const length = Math.hypot(x, y, z);
-      // The shortest turn from the z axis to the stick's, which is any half turn if they are opposed.
-      const turn = length + z > 1e-6 * length ? [-y, x, 0, length + z] : [1, 0, 0, 0];
       const look = { material: { colour, gloss: GLOSS }, hasShadow: true, isOnTop: showsBones };
-      yield { mesh: ROD, matrices: [compose(from, turn, [radius, radius, length])], ...look };
-      for (const end of [from, to]) {
-        yield {
-          mesh: BALL,
-          matrices: [compose(end, undefined, [radius, radius, radius])],
-          ...look,
-        };
-      }
+      yield { ...rod(from, to, radius), ...look };
+      for (const end of [from, to]) yield { ...bead(end, BALL * radius), ...look };
     }
   }
 }

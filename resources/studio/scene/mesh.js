@@ -5,6 +5,7 @@
  * @property {number[] | Float32Array} vertices each a position and a normal
  * @property {number[] | Uint32Array} indices
  * @property {Float32Array} [pulls] for each vertex of a skin, four bones and then their weights
+ * @property {boolean} [isLines] whether the indices are the ends of lines instead
  * @property {boolean} [isStale] whether the vertices have changed since they were last drawn
  */
 /** @typedef {"x" | "y" | "z"} Axis */

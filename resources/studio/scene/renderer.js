@@ -3,7 +3,7 @@
 import { fit } from "../dom.js";
 import { IDENTITY, multiply, placed, projection } from "./matrix.js";
 import { slab } from "./mesh.js";
-import { FLOOR, SHADOW, SOLID, VERTEX } from "./shaders.js";
+import { FLOOR, SHADOW, SOLID, TERRAIN, VERTEX } from "./shaders.js";
 
 /** @import { Vector } from "../types.js" */
 /** @import { Matrix } from "./matrix.js" */
@@ -37,9 +37,20 @@ import { FLOOR, SHADOW, SOLID, VERTEX } from "./shaders.js";
  * @property {number} square the side of its grid's squares
  * @property {number[]} origin the point of its grid that lies under the world's origin
  * @property {number[]} shadow its half length and half width, its heading, and how high its caster is
+ * @property {boolean} [isAbsent] whether there is none, so no grid and no shadows
  */
+/**
+ * @typedef {object} Terrain
+ * @property {Mesh} faces
+ * @property {Mesh} edges
+ * @property {number[][] | null} bounds the corners beyond which it is cut off
+ * @property {{ at: number[], spread: number }} [caster] what throws a round shadow straight down
+ */
+/** @typedef {{ focal?: number, near?: number }} Lens */
 
 const FOCAL = 3.6;
+/** A face that lies on the terrain's bounds is kept. */
+const MARGIN = 0.001;
 
 /**
  * @param {Vector} at
@@ -73,6 +84,7 @@ export class Renderer {
   #solid;
   #floor;
   #shadow;
+  #terrain;
   #ground = slab([2, 2, 0], 0.01, 0);
   /** @type {WeakMap<Mesh, { arrays: WebGLVertexArrayObject, vertices: WebGLBuffer }>} */
   #uploaded = new WeakMap();
@@ -83,6 +95,7 @@ export class Renderer {
     this.#solid = this.#link(SOLID);
     this.#floor = this.#link(FLOOR);
     this.#shadow = this.#link(SHADOW);
+    this.#terrain = this.#link(TERRAIN);
     gl.activeTexture(gl.TEXTURE1);
     gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
     for (const filter of [gl.TEXTURE_MIN_FILTER, gl.TEXTURE_MAG_FILTER]) {
@@ -116,10 +129,12 @@ export class Renderer {
    * @param {Iterable<Part>} parts
    * @param {Matrix} camera
    * @param {Floor} floor whose origin has a height too
+   * @param {Lens} [lens]
+   * @param {Terrain} [terrain]
    */
-  drawParts(parts, camera, floor) {
+  drawParts(parts, camera, floor, lens, terrain) {
     const gl = this.#gl;
-    const { key, projection } = this.#begin(camera, floor, 0.005 * floor.reach);
+    const { key, projection } = this.#begin(camera, floor, 0.005 * floor.reach, lens);
     const [x, y, z] = floor.origin;
     const world = placed([-x, -y, -z], [0, 0, 0]);
     const flatten = [1, 0, 0, 0, 0, 1, 0, 0, -0.45 * key[0], -0.45 * key[1], 0, 0, 0, 0, 0, 1];
@@ -129,11 +144,13 @@ export class Renderer {
     this.#shadow({ projection: behind });
     // Files' meshes are not always closed, or wound one way.
     gl.disable(gl.CULL_FACE);
+    if (terrain)
+      this.#drawTerrain(terrain, { projection, model: world, eye: camera.slice(12, 15) });
     for (const { mesh, matrices, material, hasShadow, isOnTop } of parts) {
       if (mesh.pulls) this.#setBones(matrices);
       const model = mesh.pulls ? world : multiply(world, matrices[0]);
       const place = { model, isSkin: [mesh.pulls ? 1 : 0] };
-      if (hasShadow) {
+      if (hasShadow && !floor.isAbsent) {
         this.#shadow(place);
         this.#drawMesh(mesh);
       }
@@ -142,6 +159,26 @@ export class Renderer {
       this.#drawMesh(mesh);
       gl.depthRange(0, 1);
     }
+  }
+
+  /**
+   * @param {Terrain} terrain
+   * @param {Record<string, number[]>} view
+   */
+  #drawTerrain({ faces, edges, bounds, caster }, view) {
+    const gl = this.#gl;
+    const [low, high] = [-1, 1].map((way, end) =>
+      [0, 1, 2].map((axis) => (bounds?.[end][axis] ?? way * 1e9) + way * MARGIN),
+    );
+    const shadow = { caster: caster?.at ?? [0, 0, -1e9], spread: [caster?.spread ?? 1] };
+    this.#terrain({ ...view, ...shadow, low, high, isEdge: [0] });
+    // Or else the faces would hide their own edges.
+    gl.enable(gl.POLYGON_OFFSET_FILL);
+    gl.polygonOffset(1, 1);
+    this.#drawMesh(faces);
+    gl.disable(gl.POLYGON_OFFSET_FILL);
+    this.#terrain({ isEdge: [1] });
+    this.#drawMesh(edges);
   }
 
   /** @param {Matrix[]} matrices */
@@ -157,8 +194,9 @@ export class Renderer {
    * @param {Matrix} camera
    * @param {Floor} floor
    * @param {number} dusk the height below which things darken
+   * @param {Lens} lens
    */
-  #begin(camera, { reach, square, origin, shadow }, dusk) {
+  #begin(camera, { reach, square, origin, shadow, isAbsent }, dusk, { focal = FOCAL, near } = {}) {
     const gl = this.#gl;
     const canvas = /** @type {HTMLCanvasElement} */ (gl.canvas);
     fit(canvas);
@@ -166,9 +204,9 @@ export class Renderer {
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
     const aspect = canvas.width / canvas.height;
     const lens = {
-      focal: FOCAL * Math.min(1, aspect / 1.2),
+      focal: focal * Math.min(1, aspect / 1.2),
       aspect,
-      near: Math.hypot(...camera.slice(12, 15)) / 12,
+      near: near ?? Math.hypot(...camera.slice(12, 15)) / 12,
       far: reach * 20,
     };
     const shared = { projection: projection(camera, lens), isSkin: [0] };
@@ -178,7 +216,7 @@ export class Renderer {
     const model = IDENTITY.map((it, at) => (at < 12 ? it * reach : it));
     const grid = { reach: [reach], square: [square], origin: origin.slice(0, 2) };
     this.#floor({ ...shared, ...grid, model, shadow });
-    this.#drawMesh(this.#ground);
+    if (!isAbsent) this.#drawMesh(this.#ground);
 
     gl.enable(gl.DEPTH_TEST);
     const key = [0, 1, 2].map(
@@ -229,7 +267,12 @@ export class Renderer {
         gl.vertexAttribPointer(2 + half, 4, gl.FLOAT, false, 32, 16 * half);
       }
     }
-    gl.drawElements(gl.TRIANGLES, mesh.indices.length, gl.UNSIGNED_INT, 0);
+    gl.drawElements(
+      mesh.isLines ? gl.LINES : gl.TRIANGLES,
+      mesh.indices.length,
+      gl.UNSIGNED_INT,
+      0,
+    );
   }
 
   /**

@@ -75,6 +75,22 @@ void main() {
   pixel = vec4(vec3(0.62, 0.75, 0.95) * line * (1.0 - dark), mix(line, 1.0, dark));
 }`;
 
+// Its light is fixed and from above, so that a tread is always paler than its riser.
+export const TERRAIN = `#version 300 es
+precision highp float;
+uniform vec3 eye, low, high, caster;
+uniform float isEdge, spread;
+in vec3 local, world, facing;
+out vec4 pixel;
+void main() {
+  if (clamp(local, low, high) != local) discard;
+  vec3 n = faceforward(facing, world - eye, facing);
+  float light = 0.5 + 0.42 * max(n.z, 0.0) + 0.13 * abs(n.x);
+  float shade = 1.0 - smoothstep(0.3 * spread, spread, distance(local.xy, caster.xy));
+  light *= 1.0 - 0.5 * shade * max(n.z, 0.0) * step(local.z, caster.z);
+  pixel = vec4(mix(vec3(0.36, 0.42, 0.52) * light, vec3(0.6, 0.68, 0.8), isEdge), 1);
+}`;
+
 export const SHADOW = `#version 300 es
 precision highp float;
 out vec4 pixel;

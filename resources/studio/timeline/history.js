@@ -12,7 +12,7 @@ export class History {
   #rig;
   /** @type {Sample[]} */
   samples = [];
-  /** @type {Pick<Sample, "measured" | "place">} */
+  /** @type {Pick<Sample, "measured" | "place" | "body">} */
   #report = { place: { x: 0, y: 0, heading: 0, lifted: false } };
 
   /** @param {Rig} rig */
@@ -39,8 +39,9 @@ export class History {
    * @param {RobotState} state
    */
   addReport(state) {
-    const { x, y, heading, pickedUp } = state;
-    this.#report = { measured: this.#curves(state), place: { x, y, heading, lifted: pickedUp } };
+    const { x, y, heading, pickedUp, body } = state;
+    const place = { x, y, heading, lifted: pickedUp };
+    this.#report = { measured: this.#curves(state), place, body };
     Object.assign(this.samples.at(-1) ?? {}, this.#report);
   }
 

@@ -2,7 +2,7 @@
 
 import { fit } from "../dom.js";
 import { FRAME, clamp } from "../units.js";
-import { Chooser, spans } from "./tracks.js";
+import { Chooser, spans, telling } from "./tracks.js";
 
 /** @import { Cast, Reel, Rig, Sample } from "../types.js" */
 /** @import { Track } from "./tracks.js" */
@@ -71,7 +71,7 @@ export class Lanes {
     const lanes = tracks.map((track) => ({
       name: track.name,
       height: count > 4 ? 30 : 52,
-      value: (sample) => track.text((sample.take ?? sample).mixed),
+      value: (sample) => track.text(telling(sample.take ?? sample)),
       draw: (band, reel) => {
         const ranges = track.range ? [track.range] : fitted(spans(track, reel.samples));
         const keys = reel.keys[track.joint ?? -1];

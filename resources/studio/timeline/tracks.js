@@ -66,13 +66,19 @@ function tracksOf({ rig, figure }) {
 }
 
 /**
+ * The joints that lanes go by. Frames do not move a simulated body's root or legs.
+ * @param {Reel["samples"][number]} sample
+ */
+export const telling = (sample) => (sample.body && sample.measured) ?? sample.mixed;
+
+/**
  * The least and the most that each of a track's curves reaches in a reel.
  * @param {Track} track
  * @param {Reel["samples"]} samples
  */
 export function spans({ curves }, samples) {
   return curves.map((curve) => {
-    const values = samples.map((sample) => curve(sample.mixed));
+    const values = samples.map((sample) => curve(telling(sample)));
     return [Math.min(...values), Math.max(...values)];
   });
 }

@@ -1,0 +1,130 @@
+import { complain, part } from "../dom.js";
+import { Hold } from "../hold.js";
+
+/** @import { Api } from "../api.js" */
+/** @import { Stage } from "../stage.js" */
+/** @import { Timeline } from "../timeline/timeline.js" */
+
+/** Metres and radians a second, where the rig's drive allows. */
+const [SPEED, TURN] = [0.45, 0.5];
+/** Seconds that a walk outlasts a frozen page. */
+const LEASE = 2;
+const RENEW_MS = 250;
+/** N·s of push for each kilogram of the body: 30 for the biped. */
+const PUSH = 0.45;
+/** What a body is taken to weigh at least, since its links need not say. */
+const LEAST_MASS = 2;
+
+/** Walks, turns, pushes and restarts a body with weight. */
+export class WalkPanel {
+  #hold;
+  #timeline;
+  #pace = { speed: 0, turn: 0 };
+  #isWalking = false;
+  /** The turning keys that are down, or whose buttons are. @type {Set<string>} */
+  #turning = new Set();
+
+  /**
+   * @param {Api} api
+   * @param {Timeline} timeline
+   * @param {Stage} stage
+   */
+  constructor(api, timeline, stage) {
+    this.#timeline = timeline;
+    this.#hold = new Hold(api, "Layer", () => this.#stop());
+    setInterval(() => this.#isMoving() && this.#hold.change(this.#wish()), RENEW_MS);
+
+    for (const key of "ws") part(`key-${key}`).onclick = () => this.press(key);
+    for (const key of "ad") this.#turnBy(part(`key-${key}`), key);
+    document.addEventListener("keyup", (event) => this.#lift(event.key.toLowerCase()));
+    // A key that comes up in another window is never heard of.
+    addEventListener("blur", () => [..."ad"].forEach((key) => this.#lift(key)));
+    // Timers are slowed in a hidden page, and nobody is steering.
+    document.addEventListener("visibilitychange", () => this.#stop());
+
+    /** @param {object} stimulus */
+    const stimulate = (stimulus) => {
+      timeline.goLive();
+      api.call("Stimulate", stimulus).catch(complain);
+    };
+    part("push").onclick = () => {
+      const { mass, heading } = stage.bearing();
+      const size = PUSH * Math.max(mass, LEAST_MASS);
+      stimulate({ push: { x: -size * Math.sin(heading), y: size * Math.cos(heading), z: 0 } });
+    };
+    part("restart").onclick = () => {
+      this.#stop();
+      stimulate({ restart: true });
+    };
+  }
+
+  /**
+   * Acts on W, A, S or D if the rig walks, and says whether it did.
+   * @param {string} key in lower case
+   */
+  press(key) {
+    if (part("steering").hidden || !["w", "a", "s", "d"].includes(key)) return false;
+    if (key === "a" || key === "d") this.#turning.add(key);
+    else this.#isWalking = key === "w";
+    this.#timeline.goLive();
+    this.#send();
+    return true;
+  }
+
+  /** @param {import("../types.js").Status} status */
+  show({ robot, rig }) {
+    // A walk is refused if its outer leg would be too fast, as rounding could make it at the limit.
+    const outer = SPEED + (TURN * (rig.trackWidth ?? 0)) / 2;
+    const share = Math.min(1, (0.99 * (rig.maxDriveSpeed ?? 0)) / outer);
+    this.#pace = { speed: share * SPEED, turn: share * TURN };
+    part("handling").hidden = !robot?.body;
+    if (part("steering").hidden && this.#isMoving()) this.#stop();
+  }
+
+  /**
+   * @param {HTMLElement} button
+   * @param {string} key
+   */
+  #turnBy(button, key) {
+    button.onpointerdown = (event) => {
+      if (event.button !== 0) return;
+      button.setPointerCapture(event.pointerId);
+      this.press(key);
+    };
+    button.onkeydown = (event) => {
+      if (!event.repeat && [" ", "Enter"].includes(event.key)) this.press(key);
+    };
+    button.onkeyup = (event) => [" ", "Enter"].includes(event.key) && this.#lift(key);
+    button.onpointerup = button.onpointercancel = button.onblur = () => this.#lift(key);
+    // A long touch would open a menu.
+    button.oncontextmenu = (event) => event.preventDefault();
+  }
+
+  /** @param {string} key */
+  #lift(key) {
+    if (this.#turning.delete(key)) this.#send();
+  }
+
+  #stop() {
+    this.#isWalking = false;
+    this.#turning.clear();
+    this.#send();
+  }
+
+  #isMoving() {
+    return this.#isWalking || this.#turning.size > 0;
+  }
+
+  #wish() {
+    const { speed, turn } = this.#pace;
+    const way = Number(this.#turning.has("a")) - Number(this.#turning.has("d"));
+    return { walk: { speed: this.#isWalking ? speed : 0, turnRate: way * turn } };
+  }
+
+  #send() {
+    if (this.#isMoving()) this.#hold.set(this.#wish(), { owner: "studio", lease: LEASE });
+    else this.#hold.release();
+    part("key-w").ariaPressed = String(this.#isWalking);
+    for (const key of "ad") part(`key-${key}`).ariaPressed = String(this.#turning.has(key));
+  }
+}
