@@ -52,6 +52,9 @@ pub struct AnimArgs {
     #[arg(long, value_name = "NAME|FILE")]
     #[arg(help = assets::rig_help("Refuse a driver with any other rig, instead of taking its own"))]
     rig: Option<PathBuf>,
+    /// Free a URDF rig's body, as the physics back end does, so that the two rigs agree
+    #[arg(long, requires = "rig")]
+    free_body: bool,
     /// Run this .world or .sdf file, or a built-in world: it is the rig, and its actors start
     #[arg(long, value_name = "NAME|FILE", conflicts_with = "rig")]
     world: Option<PathBuf>,
@@ -94,7 +97,11 @@ pub async fn robot(args: RobotArgs, orphaned: impl Future) -> anyhow::Result<Exi
     let interrupted = shutdown::interrupted()?;
     let RobotArgs { backend, listen, device, rig, log, key } = args;
     let key = key.read()?;
-    let (rig, wiring) = assets::wired_rig(&rig.unwrap_or_else(|| backend.default_rig.into()))?;
+    let path = rig.unwrap_or_else(|| backend.default_rig.into());
+    let (mut rig, wiring) = assets::wired_rig(&path)?;
+    if backend.name == "physics" {
+        bunraku_formats::free_urdf_body(&path, &mut rig)?;
+    }
     let backend = backend.name.into();
     let robot = Robot::start_with(
         bunraku_robot::Config { backend, listen, device, rig, wiring, log },
@@ -108,7 +115,10 @@ pub async fn robot(args: RobotArgs, orphaned: impl Future) -> anyhow::Result<Exi
 pub async fn anim(mut args: AnimArgs, orphaned: impl Future) -> anyhow::Result<ExitCode> {
     args.rig = args.rig.or(args.world);
     let interrupted = shutdown::interrupted()?;
-    let rig = assets::rig(args.rig.as_deref().unwrap_or(DEFAULT_RIG.as_ref()))?;
+    let mut rig = assets::rig(args.rig.as_deref().unwrap_or(DEFAULT_RIG.as_ref()))?;
+    if let Some(path) = args.rig.as_ref().filter(|_| args.free_body) {
+        bunraku_formats::free_urdf_body(path, &mut rig)?;
+    }
     let key = args.key.read()?;
     let driver = Terms {
         key: args.robot_key.as_ref().map(Key::read).transpose()?.or_else(|| key.clone()),

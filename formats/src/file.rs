@@ -21,6 +21,7 @@ pub(crate) enum Format {
     Sound,
     Skeleton,
     World,
+    Physical,
 }
 
 impl Format {
@@ -31,6 +32,7 @@ impl Format {
             "toml" => Self::Toml,
             "tar" => Self::Archive,
             "world" | "sdf" => Self::World,
+            "txt" if name.to_ascii_lowercase().ends_with(crate::physical::SUFFIX) => Self::Physical,
             "png" => Self::Picture,
             "wav" | "flac" | "ogg" | "oga" | "mp3" => Self::Sound,
             _ => return crate::skeletal::Kind::of(name.as_ref()).map(|_| Self::Skeleton),

@@ -11,13 +11,14 @@ mod import;
 mod mismatch;
 mod posture;
 mod second_life;
-mod stl;
+pub(crate) mod stl;
 mod tree;
 mod urdf;
 
 use std::path::Path;
 
 use bunraku_core::Joint;
+use bunraku_core::physics::Link;
 use bunraku_core::skeleton::{Model, Quat, Skeleton};
 
 pub(crate) use self::assets::{assets, key_count};
@@ -90,6 +91,8 @@ pub struct ModelFile {
     pub up: Up,
     /// A URDF file's joints, by which its bones are articulated.
     pub joints: Vec<Joint>,
+    /// A URDF file's masses, collision shapes and efforts, by bone.
+    pub links: Vec<Link>,
     /// What was left out, each with its place.
     pub warnings: Vec<String>,
     /// The rows at which an `.avm` file's loop begins and ends.
@@ -98,7 +101,8 @@ pub struct ModelFile {
 
 impl ModelFile {
     fn new(kind: Kind, model: Model, unit: f32, up: Up) -> Self {
-        Self { kind, model, unit, up, joints: Vec::new(), warnings: Vec::new(), loop_rows: None }
+        let (joints, links, warnings) = Default::default();
+        Self { kind, model, unit, up, joints, links, warnings, loop_rows: None }
     }
 }
 
@@ -130,14 +134,19 @@ fn locate(relative: &str, from: &File, root: &Root) -> Result<File, &'static str
     }
 }
 
+/// The file at a path from `from`, a file of `root`, or the whole cause.
+pub(crate) fn find_beside(relative: &str, from: &File, root: &Root) -> Result<File, String> {
+    let file = locate(&relative.replace('\\', "/"), from, root);
+    file.map_err(|cause| format!("{relative:?} {cause}"))
+}
+
 /// Reads the skeleton file at a path from `from`, a file of `root`. Gives both, or the whole cause.
 pub(crate) fn read_beside(
     relative: &str,
     from: &File,
     root: &Root,
 ) -> Result<(File, ModelFile), String> {
-    let file = locate(&relative.replace('\\', "/"), from, root);
-    let file = file.map_err(|cause| format!("{relative:?} {cause}"))?;
+    let file = find_beside(relative, from, root)?;
     let model = read_file(&file, root).map_err(|problem| problem.to_string())?;
     Ok((file, model))
 }

@@ -90,7 +90,9 @@ impl Troupe {
         let options =
             ["--listen", anim, "--robot", &robot, "--http", &http, "--clock", clock.get_name()];
         let assets = args.assets.paths.iter().map(|path| option("--assets=", path));
-        let options = options.into_iter().map(OsString::from).chain(assets).chain(rig);
+        let is_free = args.backend() == "physics" && rig.is_some() && args.world.is_none();
+        let options = options.into_iter().chain(is_free.then_some("--free-body"));
+        let options = options.map(OsString::from).chain(assets).chain(rig);
         let [http, anim] = self.serve("anim", options, [SERVING_HTTP, READY]).await?;
         Ok(Addresses { anim, studio: format!("http://{http}/") })
     }

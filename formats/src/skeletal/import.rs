@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bunraku_core::clip::{Manners, Tracks};
-use bunraku_core::skeleton::{Costume, Form, Model, Motion, Skeleton};
+use bunraku_core::skeleton::{Costume, Form, Model, Motion, Shape, Skeleton};
 use bunraku_core::{JointUnit, Name, Rig, Samples};
 
 use super::{Kind, ModelFile, Up, second_life};
@@ -65,17 +65,7 @@ impl ModelFile {
         for bone in &mut skeleton.bones {
             bone.rest.translation *= unit;
             bone.tip = bone.tip.map(|tip| tip * unit);
-            for shape in &mut bone.shapes {
-                shape.place.translation *= unit;
-                match &mut shape.form {
-                    Form::Box(sides) => *sides *= unit,
-                    Form::Sphere(radius) => *radius *= unit,
-                    Form::Cylinder(radius, length) | Form::Capsule(radius, length) => {
-                        (*radius, *length) = (*radius * unit, *length * unit);
-                    }
-                    Form::Line(points) => points.iter_mut().for_each(|at| *at *= unit),
-                }
-            }
+            bone.shapes.iter_mut().for_each(|shape| resize(shape, unit));
         }
         Arc::new(skeleton)
     }
@@ -115,6 +105,11 @@ impl ModelFile {
             }
             _ => Rig::of_model(stem, &model),
         };
+        rig.physics.links.clone_from(&self.links);
+        for link in &mut rig.physics.links {
+            link.solids.iter_mut().for_each(|solid| resize(solid, scale));
+            link.inertia = link.inertia.map(|(at, about)| (at * scale, about * scale * scale));
+        }
         let costume = Costume { model: stem.into(), first_bone: 0, scale };
         rig.skeleton.costumes = (!model.meshes.is_empty()).then_some(costume).into_iter().collect();
         rig.validate().map_err(|error| error.to_string())?;
@@ -239,4 +234,16 @@ fn bones_named(skeleton: &Skeleton, name: &str) -> Result<Vec<bool>, String> {
 fn rescale(motion: &mut Motion, skeleton: &Arc<Skeleton>, unit: f32) {
     motion.skeleton = skeleton.clone();
     motion.bones.iter_mut().flat_map(|it| &mut it.translation).for_each(|it| it.scale(unit));
+}
+
+fn resize(shape: &mut Shape, unit: f32) {
+    shape.place.translation *= unit;
+    match &mut shape.form {
+        Form::Box(sides) => *sides *= unit,
+        Form::Sphere(radius) => *radius *= unit,
+        Form::Cylinder(radius, length) | Form::Capsule(radius, length) => {
+            (*radius, *length) = (*radius * unit, *length * unit);
+        }
+        Form::Line(points) => points.iter_mut().for_each(|at| *at *= unit),
+    }
 }

@@ -1,5 +1,7 @@
 //! URDF robots. Each link is a bone, and each joint that moves by itself is one of the rig's.
 
+mod weight;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::f64::consts::TAU;
 
@@ -42,6 +44,7 @@ pub(super) fn read(bytes: &[u8], beside: Beside) -> Result<ModelFile, String> {
             .map_err(|cause| format!("joint {:?}: {cause}", joint.name))?;
     }
     rig.validate().map_err(|error| error.to_string())?;
+    let (links, unfit) = weight::links(&placed, &rig.skeleton.bones, &mut looks)?;
 
     let Looks { meshes, unread, .. } = looks;
     let warning = unread.first().map(|(_, cause)| {
@@ -50,7 +53,8 @@ pub(super) fn read(bytes: &[u8], beside: Beside) -> Result<ModelFile, String> {
     });
     let model = Model { skeleton: rig.skeleton.into(), meshes, motions: Vec::new() };
     let file = ModelFile::new(Kind::Urdf, model, 1.0, Up::Z);
-    Ok(ModelFile { joints: rig.joints, warnings: warning.into_iter().collect(), ..file })
+    let warnings = warning.into_iter().chain(unfit).collect();
+    Ok(ModelFile { joints: rig.joints, links, warnings, ..file })
 }
 
 /// `urdf-rs` gives its errors no place, so this finds the first part that it refuses by itself.
