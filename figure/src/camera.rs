@@ -10,6 +10,8 @@ use crate::Bounds;
 const FOCAL: f32 = 3.6;
 /// How much of the picture the motion may fill.
 const FILL: f32 = 0.88;
+/// The least depth that is drawn, as a share of the distance to the figure.
+const NEAREST: f32 = 0.02;
 
 /// The side from which a figure is seen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,12 +79,17 @@ impl Camera {
     pub fn project(&self, point: Vec3) -> Vec3 {
         let (from, [width, height]) = (point - self.eye, self.size);
         let depth = -from.dot(self.back);
-        if depth < self.distance * 0.02 {
+        if depth < self.distance * NEAREST {
             return Vec3::NAN;
         }
         let scale = FOCAL * height / 2.0 / depth;
         let (x, y) = (from.dot(self.right) * scale, from.dot(self.up) * scale);
         Vec3::new(width / 2.0 + x, height / 2.0 - y, depth.recip())
+    }
+
+    /// How much deeper a point is than a plane beyond which all can be projected.
+    pub fn clearance(&self, point: Vec3) -> f32 {
+        (self.eye - point).dot(self.back) - 2.0 * NEAREST * self.distance
     }
 
     /// The direction that a place in the picture looks in.

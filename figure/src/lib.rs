@@ -9,6 +9,7 @@ mod figure;
 mod ground;
 mod painter;
 mod palette;
+mod scenery;
 mod solids;
 mod sticks;
 mod surface;

@@ -9,6 +9,7 @@ use crate::camera::Camera;
 use crate::canvas::Canvas;
 use crate::figure::{places, rest};
 use crate::ground::Ground;
+use crate::scenery::Scenery;
 use crate::{Bounds, Figure, Palette, Stick, Surface, View, solids};
 
 /// How many poses of a motion are kept to frame it: at least this, and under twice as many.
@@ -44,6 +45,7 @@ impl Default for Shot {
 pub struct Painter {
     rig: Rig,
     figure: Figure,
+    scenery: Scenery,
     shot: Shot,
     /// These two are relative to the [`anchor`].
     camera: Camera,
@@ -81,6 +83,10 @@ impl Painter {
             let own = figure.boxes(&rig, pose, !shot.follow).into_iter();
             boxes.extend(own.map(|it| Bounds { low: it.low - anchor, high: it.high - anchor }));
         }
+        let scenery = Scenery::of(&rig.physics.terrain);
+        // A camera that follows has no one place in the terrain to be framed for.
+        let threshold = scenery.threshold(Bounds::round(boxes.iter().copied()));
+        boxes.extend(threshold.filter(|_| !shot.follow).map(|point| Bounds::of([point])));
         let bounds = Bounds::round(boxes.iter().copied());
         let ground = Ground::under(bounds);
         let mut points: Vec<_> = boxes.iter().flat_map(|it| it.corners()).collect();
@@ -94,6 +100,7 @@ impl Painter {
             rod: solid(Form::Cylinder(1.0, 1.0)),
             rig,
             figure,
+            scenery,
             shot,
             ground,
             poses,
@@ -122,6 +129,7 @@ impl Painter {
         ground.centre += anchor;
         canvas.clear();
         let mut easel = Easel { canvas, camera, floor: ground.centre.z };
+        easel.paint_scenery(&self.scenery);
         for piece in &figure.pieces {
             let vertices = figure.vertices(piece, &places, joints);
             easel.paint(&figure.surfaces[piece.surface], &vertices, piece.colour, !piece.is_line);
@@ -154,12 +162,25 @@ fn anchor(figure: &Figure, shot: Shot, places: &[Affine3A]) -> Vec3 {
 }
 
 impl Easel<'_> {
+    /// The way to the main lamp. The lamps go round with the camera, so that every side is well lit.
+    fn key(&self) -> Vec3 {
+        let Camera { right, up, back, .. } = self.camera;
+        0.56 * back - 0.52 * right + 0.64 * up
+    }
+
+    fn paint_scenery(&mut self, scenery: &Scenery) {
+        for (corners, normal) in scenery.faces(self.camera) {
+            let normal = normal * normal.dot(self.camera.eye - corners[0]).signum();
+            // Lit as if seen square on, a face looks the same however it is cut.
+            let lit = |at| light(albedo(scenery.colour(at)), normal, normal, self.key());
+            let colours = corners.map(lit);
+            self.canvas.fill(corners.map(|at| self.camera.project(at)), colours);
+        }
+    }
+
     fn paint(&mut self, surface: &Surface, vertices: &[Vec3], colour: [u8; 3], has_shadow: bool) {
-        let Camera { eye, right, up, back, .. } = self.camera;
-        // The lamps go round with the camera, so that every side is well lit.
-        let key = 0.56 * back - 0.52 * right + 0.64 * up;
+        let (eye, key, albedo) = (self.camera.eye, self.key(), albedo(colour));
         let sun = key.with_z(0.0) * 0.45 + Vec3::Z;
-        let albedo = Vec3::from(colour.map(|level| (f32::from(level) / 255.0).powi(2)));
         let lit = |(&at, normal): (&Vec3, Vec3)| light(albedo, normal, (eye - at).normalize(), key);
         let colours: Vec<_> = vertices.iter().zip(surface.normals(vertices)).map(lit).collect();
         let seen: Vec<_> = vertices.iter().map(|&at| self.camera.project(at)).collect();
@@ -173,6 +194,10 @@ impl Easel<'_> {
             }
         }
     }
+}
+
+fn albedo(colour: [u8; 3]) -> Vec3 {
+    Vec3::from(colour.map(|level| (f32::from(level) / 255.0).powi(2)))
 }
 
 /// The colour of a point, from 0 to 255. Either side of a sheet may be seen.

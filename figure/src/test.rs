@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use bunraku_core::physics::Solid;
 use bunraku_core::skeleton::{
     Affine3A, Bone, Form, Freedom, Influence, Mesh, Model, Morph, Quat, Shape, Skeleton, Skin,
     Transform, Vec3,
@@ -181,4 +182,17 @@ fn a_palette_serves_every_pixel_closely() {
     let indices = palette.index(&picture);
     let shown = indices.iter().flat_map(|&at| &palette.bytes()[3 * usize::from(at)..][..3]);
     assert!(shown.zip(&picture).all(|(shown, drawn)| shown.abs_diff(*drawn) < 8));
+}
+
+#[test]
+fn terrain_is_drawn_though_it_reaches_behind_the_camera_and_the_body_stays_large() {
+    let (mut rig, model) = mast(vec![post()]);
+    let bare = film(&(rig.clone(), model.clone()), FRONT, &[rest(&rig)]).remove(0);
+    rig.physics.terrain.solids.push(Solid::Box(Transform::IDENTITY, Vec3::new(80.0, 80.0, 0.1)));
+    let paved = film(&(rig.clone(), model), FRONT, &[rest(&rig)]).remove(0);
+    let is_paving = |[red, _, blue]: [u8; 3]| blue > red && red > 85;
+    let last_row = |picture| find(picture, is_paving).iter().filter(|it| it.1 == SIDE - 1).count();
+    assert_eq!((last_row(&bare), last_row(&paved)), (0, SIDE));
+    let post = find(&paved, |[red, green, _]| red > 100 && green < 70);
+    assert!(post[post.len() - 1].1 - post[0].1 > SIDE / 5);
 }

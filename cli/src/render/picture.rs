@@ -43,7 +43,10 @@ impl Args {
     pub fn shot(&self, rig: &Rig) -> Option<Shot> {
         let Self { figure, view, size, bones, follow } = *self;
         let is_asked = figure || view.is_some() || size.is_some() || bones || follow;
-        let is_usual = rig.screen.is_none() && !rig.skeleton.bones.is_empty();
+        let is_about_its_body =
+            rig.physics.gait.is_some() || !rig.physics.terrain.solids.is_empty();
+        let is_usual =
+            (rig.screen.is_none() || is_about_its_body) && !rig.skeleton.bones.is_empty();
         let view = match view {
             Some(Vantage::Front) => View::Front,
             Some(Vantage::Side) => View::Side,
