@@ -58,7 +58,7 @@ def faults(text: str) -> list[str]:
 
 
 def examples() -> Iterator[tuple[str, str]]:
-    for page in ("clips", "tutorial", "rigs", "assets"):
+    for page in ("clips", "tutorial", "rigs", "bodies", "assets"):
         text = (ROOT / f"docs/{page}.md").read_text()
         for block in re.findall(r"(?ms)^```toml\n(version = 1\n.*?)^```", text):
             yield f"{page}.md", block

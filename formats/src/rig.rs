@@ -208,6 +208,7 @@ pub(crate) fn read(toml: &Toml, origin: &Origin) -> Result<(Rig, Wiring), String
         (rig.physics.links, rig.physics.pins) = (own.physics.links, own.physics.pins);
         rig.physics.terrain.solids.extend(own.physics.terrain.solids);
         rig.physics.terrain.floor &= own.physics.terrain.floor;
+        validate(&rig, table.span())?;
     }
     let mut named = BTreeSet::new();
     for (index, table) in file.bone.iter().enumerate() {
