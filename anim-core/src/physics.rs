@@ -2,16 +2,18 @@
 //!
 //! This is only data. The `bunraku-physics` crate simulates it, and other back ends ignore it.
 
+mod channels;
 mod state;
 mod terrain;
+mod validate;
 
 use glam::{Mat3, Vec3};
 use serde::{Deserialize, Serialize};
 
 pub use self::state::{BodyState, Contact, GaitState, Stride};
 pub use self::terrain::{Gust, Solid, Terrain};
+use crate::Name;
 use crate::skeleton::Shape;
-use crate::{Name, Rig};
 
 /// A rig's physical side. Lengths are in metres, and the world's Z is up.
 ///
@@ -109,12 +111,5 @@ impl Physics {
     /// What is said of a bone, if anything is.
     pub fn link(&self, bone: usize) -> Option<&Link> {
         self.links.iter().find(|link| link.bone == bone)
-    }
-}
-
-impl Rig {
-    /// What is wrong with its physics: the place, and the cause.
-    pub(crate) fn physics_fault(&self) -> Option<(String, String)> {
-        self.physics.terrain.fault()
     }
 }
