@@ -98,6 +98,17 @@ fn a_process_that_dies_is_named_and_fails_it() {
 }
 
 #[test]
+fn with_physics_both_processes_free_a_urdf_body() {
+    let scratch = Scratch::new();
+    let link = "<link name='hull'><collision><geometry><sphere radius='0.1'/></geometry></collision></link>";
+    let path = scratch.path("ball.urdf");
+    fs::write(&path, format!("<robot name='ball'>{link}</robot>")).unwrap();
+    let mut demo = Process::start(&[&DEMO[..], &["--backend", "physics", "--rig", &path]].concat());
+    demo.await_line("hull.z");
+    demo.stop(Signal::INT).exits(0);
+}
+
+#[test]
 fn it_says_why_it_cannot_start() {
     let absent = Scratch::new().path("absent");
     run(&[&DEMO[..], &["--assets", &absent]].concat()).exits(1).logs(&[&absent]);
