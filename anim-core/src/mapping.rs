@@ -54,11 +54,13 @@ impl Mapping {
 }
 
 impl Route {
-    pub(crate) fn position(self, value: f32) -> f32 {
+    /// Where a value takes the far end.
+    pub fn position(self, value: f32) -> f32 {
         self.offset + self.scale * value
     }
 
-    pub(crate) fn value(self, position: f32) -> f32 {
+    /// The value that gives a position.
+    pub fn value(self, position: f32) -> f32 {
         (position - self.offset) / self.scale
     }
 

@@ -1,6 +1,8 @@
 //! What the driver needs from a robot, and the list of robots that it knows.
 
 mod cozmo;
+#[cfg(feature = "physics")]
+mod physics;
 mod reachy;
 pub(crate) mod servo;
 pub(crate) mod sim;
@@ -105,6 +107,17 @@ pub(crate) struct Setup<'a> {
 type Check = fn(&Setup) -> Result<(), Error>;
 type Open = fn(&Setup) -> Result<Box<dyn Backend>, Error>;
 
+/// Without its feature the back end is still listed, so that asking for it says how to get it.
+#[cfg(not(feature = "physics"))]
+mod physics {
+    pub(super) use self::open as check;
+
+    pub(super) fn open<T>(_: &super::Setup) -> Result<T, crate::Error> {
+        let cause = "this build leaves it out; give cargo `--features physics`";
+        Err(crate::Error::Physics(cause.into()))
+    }
+}
+
 /// Every back end.
 pub const BACKENDS: &[BackendInfo] = &[
     BackendInfo {
@@ -114,6 +127,14 @@ pub const BACKENDS: &[BackendInfo] = &[
         device: DeviceKind::None,
         check: |_| Ok(()),
         open: sim::open,
+    },
+    BackendInfo {
+        name: "physics",
+        default_rig: "biped",
+        summary: "a simulated robot with weight, on terrain; a biped walks",
+        device: DeviceKind::None,
+        check: physics::check,
+        open: physics::open,
     },
     BackendInfo {
         name: "cozmo",

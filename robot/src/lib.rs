@@ -69,6 +69,9 @@ pub enum Error {
     /// The device or the rig is not a Cozmo's.
     #[error("the cozmo back end: {0}")]
     Cozmo(String),
+    /// The rig cannot be simulated, or this build has no physics.
+    #[error("the physics back end: {0}")]
+    Physics(String),
     /// The system has no thread to spare.
     #[error("cannot start a thread for the driver: {0}")]
     Thread(io::Error),

@@ -5,6 +5,7 @@
 mod frame;
 mod listing;
 mod load;
+mod physics;
 mod processes;
 mod reload;
 mod sharing;
@@ -17,7 +18,7 @@ use std::fmt::Display;
 
 use bunraku_formats::Root;
 
-const SECTIONS: [(&str, fn()); 7] = [
+const SECTIONS: [(&str, fn()); 8] = [
     ("load", load::run),
     ("frame", frame::run),
     ("processes", processes::run),
@@ -25,6 +26,7 @@ const SECTIONS: [(&str, fn()); 7] = [
     ("listing", listing::run),
     ("reload", reload::run),
     ("sway", sway::run),
+    ("physics", physics::run),
 ];
 
 fn main() {

@@ -1,0 +1,160 @@
+use bunraku_core::physics::{Gust, Solid, Stride};
+use bunraku_core::skeleton::{Quat, Transform, Vec3};
+
+use crate::support::{Bench, biped_on, block, built_in};
+
+fn walking(solids: impl IntoIterator<Item = Solid>) -> Bench {
+    let mut bench = Bench::new(biped_on(solids));
+    bench.walk(0.45, 0.0);
+    bench
+}
+
+#[test]
+fn it_stands_still_on_its_own_legs() {
+    let mut bench = Bench::new(built_in("biped"));
+    let settled = bench.run(3.0).root();
+    let (after, gait) = (bench.run(3.0).root(), bench.gait());
+    assert!(after.distance(settled) < 0.002, "from {settled} to {after}");
+    assert_eq!((gait.stride, gait.footfalls), (Stride::Standing, [0, 0]));
+    assert!(gait.harness_force.length() < 0.1, "{gait:?}");
+    assert!((bench.load() / (66.0 * 9.81) - 1.0).abs() < 0.02, "{} N", bench.load());
+    let contacts = &bench.state.body.as_ref().unwrap().contacts;
+    assert!(contacts.iter().all(|it| it.at.z.abs() < 0.01 && it.at.x.abs() < 0.15), "{contacts:?}");
+}
+
+#[test]
+fn raised_ground_under_the_swinging_foot_starts_the_next_step_earlier() {
+    let step_onto = |height: f32| {
+        let mut bench = walking([]);
+        bench.run(3.0).until_footfall();
+        // By now the foot is high and its foothold is chosen, so only its contact can tell.
+        let foothold = bench.run(0.36).gait().probe;
+        let mut terrain = bench.rig.physics.terrain.clone();
+        let place = Transform::new(foothold + Vec3::new(0.1, 0.0, height - 0.1), Quat::IDENTITY);
+        terrain.solids.push(Solid::Box(place, Vec3::new(0.3, 0.1, 0.2)));
+        bench.simulation.set_terrain(terrain).unwrap();
+        let seconds = 0.36 + bench.until_footfall();
+        assert_eq!(bench.run(3.0).gait().stride, Stride::Walking);
+        seconds
+    };
+    let [level, low, high] = [0.0, 0.03, 0.06].map(step_onto);
+    println!("a step takes {level:.3} s, {low:.3} s onto 3 cm and {high:.3} s onto 6 cm");
+    assert!(high < low - 0.015 && low < level - 0.015);
+}
+
+#[test]
+fn step_height_follows_the_probe() {
+    for rise in [0.0, 0.08, 0.16] {
+        let mut bench = walking((rise > 0.0).then(|| block(1.0, 5.0, rise)));
+        while bench.gait().probe.x < 1.0 {
+            bench.until_footfall();
+        }
+        let (gait, mut highest) = (bench.gait(), 0.0_f32);
+        while bench.gait().footfalls == gait.footfalls {
+            bench.step();
+            highest = highest.max(bench.bone("lfank").z.max(bench.bone("rfank").z) - 0.06);
+        }
+        println!("the probe finds {:.2} m, and the sole rises to {highest:.3} m", gait.probe.z);
+        assert!((gait.probe.z - rise).abs() < 1e-3 && (gait.step_height - rise - 0.1).abs() < 0.01);
+        assert!((highest - rise - 0.1).abs() < 0.03);
+        assert!(bench.bone("testPoint").distance(bench.gait().probe) < 1e-4);
+    }
+}
+
+#[test]
+fn it_stops_short_of_a_wall_or_a_drop_and_can_turn_away() {
+    for solid in [block(2.0, 3.0, 1.0), block(-3.0, 2.0, 1.0)] {
+        let mut bench = walking([solid]);
+        assert_eq!(bench.walk(0.8, 0.0).run(6.0).gait().stride, Stride::Blocked);
+        assert!((1.0..1.8).contains(&bench.root().x), "{}", bench.root());
+        bench.walk(0.0, 0.6).run(5.2).walk(0.4, 0.0).run(4.0);
+        assert!(bench.gait().stride == Stride::Walking && bench.root().x < 0.7);
+    }
+}
+
+#[test]
+fn it_walks_backwards() {
+    let mut bench = walking([]);
+    assert_eq!(bench.walk(-0.25, 0.0).run(6.0).gait().stride, Stride::Walking);
+    assert!((bench.root().x + 1.4).abs() < 0.2, "{}", bench.root());
+}
+
+#[test]
+fn it_can_stop_and_stand_on_the_stairs() {
+    let mut bench = Bench::new(built_in("stairs"));
+    bench.walk(0.45, 0.0).run(7.0).walk(0.0, 0.0).run(4.0);
+    assert!(bench.gait().stride == Stride::Standing && bench.root().z > 1.3, "{:?}", bench.gait());
+    assert!(bench.walk(0.45, 0.0).run(6.0).root().z > 2.0);
+}
+
+#[test]
+fn a_shove_makes_it_step_and_a_harder_one_fells_it_until_it_is_restarted() {
+    let mut bench = Bench::new(built_in("biped"));
+    bench.run(1.0).simulation.push(Vec3::Y * 50.0);
+    let gait = bench.run(4.0).gait();
+    assert!(gait.stride == Stride::Standing && gait.footfalls != [0, 0], "{gait:?}");
+
+    bench.simulation.push(Vec3::X * 600.0);
+    let gait = bench.run(3.0).gait();
+    assert_eq!((gait.stride, gait.harness_force), (Stride::Fallen, Vec3::ZERO));
+    bench.simulation.restart();
+    assert_eq!(bench.run(1.0).gait().stride, Stride::Standing);
+    assert!(bench.root().truncate().length() < 0.1 && bench.gait().footfalls == gait.footfalls);
+}
+
+#[test]
+fn without_its_motors_or_its_harness_it_falls() {
+    let mut bench = Bench::new(built_in("biped"));
+    bench.run(1.0).simulation.power(false);
+    assert_eq!(bench.run(3.0).gait().stride, Stride::Fallen);
+
+    let mut rig = built_in("biped");
+    let gait = rig.physics.gait.as_mut().unwrap();
+    (gait.harness_force, gait.harness_torque) = (0.0, 0.0);
+    assert_eq!(Bench::new(rig).walk(0.45, 0.0).run(8.0).gait().stride, Stride::Fallen);
+}
+
+#[test]
+fn wind_pushes_only_inside_its_region() {
+    let lean = |from: f32| {
+        let mut rig = built_in("biped");
+        let bounds = [Vec3::new(from, -1.0, 0.0), Vec3::new(from + 2.0, 1.0, 2.0)];
+        rig.physics.terrain.gusts.push(Gust { bounds, velocity: Vec3::Y * 12.0 });
+        let mut bench = Bench::new(rig);
+        bench.run(3.0).root().y
+    };
+    let (inside, outside) = (lean(-1.0), lean(1.0));
+    assert!(
+        inside > 0.02 && outside.abs() < 0.001,
+        "it leans {inside} m inside, {outside} m outside"
+    );
+}
+
+#[test]
+fn a_biped_of_half_the_size_walks_too() {
+    let mut rig = built_in("biped");
+    for bone in &mut rig.skeleton.bones {
+        bone.rest.translation /= 2.0;
+    }
+    let height = rig.joint_index("waist.z").unwrap();
+    rig.joints[height].rest /= 2.0;
+    let links = rig.physics.links.iter_mut().flat_map(|link| {
+        link.mass = link.mass.map(|mass| mass / 8.0);
+        &mut link.solids
+    });
+    for shape in links.chain(rig.skeleton.bones.iter_mut().flat_map(|bone| &mut bone.shapes)) {
+        (shape.place.translation, shape.place.scale) =
+            (shape.place.translation / 2.0, Vec3::splat(0.5));
+    }
+    let gait = rig.physics.gait.as_mut().unwrap();
+    (gait.harness_force, gait.harness_torque) = (300.0 / 8.0, 300.0 / 16.0);
+    let mut bench = Bench::new(rig);
+    assert_eq!(bench.walk(0.3, 0.0).run(8.0).gait().stride, Stride::Walking);
+    assert!((bench.root().x - 2.3).abs() < 0.3, "{}", bench.root());
+}
+
+#[test]
+fn the_same_calls_give_the_same_walk() {
+    let [one, other] = [(); 2].map(|()| walking([block(0.5, 2.0, 0.1)]).run(3.0).state.clone());
+    assert_eq!(one, other);
+}
