@@ -159,7 +159,8 @@ impl Service {
     }
 
     fn serve(&mut self, arrivals: &Receiver<Option<Incoming>>, off: &AtomicBool) {
-        loop {
+        // Checked before each wait too, since the call that wakes it may have gone with a backlog.
+        while !off.load(Ordering::Acquire) {
             let wake = self.driver.next_wake().unwrap_or(Duration::MAX);
             let first = arrivals.recv_timeout(wake.saturating_sub(self.epoch.elapsed())).ok();
             if off.load(Ordering::Acquire) {
