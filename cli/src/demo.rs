@@ -11,7 +11,8 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use bunraku_proto::v1::animation_client::AnimationClient;
-use bunraku_proto::v1::{StatusRequest, WatchRequest};
+use bunraku_proto::v1::watch_update::Item;
+use bunraku_proto::v1::{RobotState, StatusRequest, WatchRequest, WatchUpdate};
 use bunraku_robot::{BackendInfo, DeviceKind};
 use tokio::sync::mpsc;
 
@@ -62,6 +63,10 @@ impl Args {
         self.backend.map_or("sim", |backend| backend.name)
     }
 
+    fn has_weight(&self) -> bool {
+        self.backend() == "physics"
+    }
+
     /// Fills in what the options leave open, and says what there is to try.
     fn settle(&mut self) -> anyhow::Result<Suggestion> {
         let usual = self.backend.map(|backend| backend.default_rig.into());
@@ -72,7 +77,7 @@ impl Args {
         );
         self.assets.roots()?;
         let rig = self.rig.as_deref().map(assets::rig).transpose()?.unwrap_or_default();
-        let (has_weight, has_gait) = (self.backend() == "physics", rig.physics.gait.is_some());
+        let (has_weight, has_gait) = (self.has_weight(), rig.physics.gait.is_some());
         if !has_weight && rig.physics != Default::default() {
             tracing::warn!("the rig {:?} has weight only with `--backend physics`", rig.name);
         }
@@ -105,6 +110,15 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     result.map(|()| ExitCode::SUCCESS)
 }
 
+/// A body with weight is not where its frames say, so they are shown with its last reported joints.
+fn show_as_measured(update: &mut WatchUpdate, measured: &mut Option<RobotState>) {
+    match (&mut update.item, measured) {
+        (Some(Item::Robot(state)), measured) => *measured = Some(std::mem::take(state)),
+        (Some(Item::Frame(frame)), Some(state)) => frame.joints.clone_from(&state.joints),
+        _ => {}
+    }
+}
+
 async fn perform(
     args: &Args,
     troupe: &mut Troupe,
@@ -119,7 +133,8 @@ async fn perform(
         .await
         .with_context(|| format!("cannot reach the animation process at {address}"))?;
     // The watch comes before the engine, so that the first clip is seen from its start.
-    let request = WatchRequest { frames: true, pixels, requests: true, robot: false };
+    let robot = args.has_weight();
+    let request = WatchRequest { frames: true, pixels, requests: true, robot };
     let mut updates = client.watch(request).await?.into_inner();
     if !args.no_engine {
         troupe.start_engine(&address)?;
@@ -128,10 +143,14 @@ async fn perform(
     let watch = async {
         let mut ticks = tokio::time::interval(STATUS_PERIOD);
         ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        let mut measured = None;
         loop {
             let item = tokio::select! {
                 update = updates.message() => match update? {
-                    Some(update) => News::Watched(update),
+                    Some(mut update) => {
+                        show_as_measured(&mut update, &mut measured);
+                        News::Watched(update)
+                    }
                     None => bail!("it ended the stream"),
                 },
                 _ = ticks.tick() => {

@@ -19,8 +19,6 @@ const BOLD: &str = "\x1b[1m";
 const PLAIN: &str = "\x1b[0m";
 
 const BAR: usize = 21;
-/// The tread speed at the end of a bar, in metres a second.
-const FULL_SPEED: f32 = 0.22;
 const KEPT_EVENTS: usize = 3;
 const KEPT_LOGS: usize = 40;
 /// Frames from one redrawing of everything to the next, which wipes whatever was typed.
@@ -129,10 +127,11 @@ impl Dashboard {
             }
             lines.push(row(&printable(&joint.name), text));
         }
-        let treads = [frame.left, frame.right].map(|speed| {
-            format!("{} {:5.0} mm/s", bar(0.5, 0.5 + speed / FULL_SPEED / 2.0), speed * 1_000.0)
-        });
         let rig = status.rig.as_ref();
+        let full_speed = rig.map_or(1.0, |rig| rig.max_drive_speed.max(1e-3));
+        let treads = [frame.left, frame.right].map(|speed| {
+            format!("{} {:5.0} mm/s", bar(0.5, 0.5 + speed / full_speed / 2.0), speed * 1_000.0)
+        });
         let all = rig.map_or(&[][..], |rig| &rig.joints);
         let balls = all.iter().filter(|joint| joint.name.ends_with(".qw")).count();
         lines.extend((balls > 0).then(|| row("bones", format!("{balls}, which the studio shows"))));

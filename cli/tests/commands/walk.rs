@@ -74,6 +74,17 @@ fn a_fall_fails_the_walk_and_a_restart_mends_it() {
 }
 
 #[test]
+fn a_footfalls_sounds_are_read_when_the_driver_comes_and_before_any_step() {
+    let scratch = Scratch::new();
+    let clip = "version = 1\n[clip.footfall]\nsounds = [{ at = 0, sound = 'clog' }]\n";
+    let (_robot, driver) = physics(&[]);
+    let (_anim, anim) = Process::anim(&driver, &["--assets", &scratch.write("clogs.toml", clip)]);
+    eventually("the sound to be looked for", || {
+        (status(&anim)["library"]["unmapped_sounds"][0] == "clog").then_some(())
+    });
+}
+
+#[test]
 fn treads_take_a_walk_until_ctrl_c_and_refuse_what_they_cannot_do() {
     let (_robot, driver) = Process::robot(&[]);
     let (_anim, anim) = Process::anim(&driver, &[]);
