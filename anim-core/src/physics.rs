@@ -44,7 +44,7 @@ pub struct Link {
     pub solids: Vec<Shape>,
     /// For a ball joint, the least and greatest radians about X, Y and Z. Equal ends lock that axis.
     pub swing: [Option<[f32; 2]>; 3],
-    /// Absent for one that suits the weight which the joint carries.
+    /// Absent for one that suits the whole body's weight.
     pub motor: Option<Motor>,
 }
 

@@ -24,7 +24,7 @@ const LEAST_MASS: f32 = 0.05;
 const LEAST_RADIUS: f32 = 0.03;
 /// Unless the rig says otherwise, a joint gives by this many radians under the whole body's weight
 /// at the whole body's length,
-const GIVE: f32 = 0.2;
+const GIVE: f32 = 0.02;
 /// and settles in this many seconds.
 const SETTLING: f32 = 0.02;
 /// How much of its speed a loose part keeps in a bounce. A jointed body does not bounce.
@@ -245,7 +245,7 @@ impl Body {
 
         let weight = self.mass() * GRAVITY;
         let (load, give) = match kind {
-            Kind::Slide(_) => (weight, GIVE * size / 10.0),
+            Kind::Slide(_) => (weight, GIVE * size),
             _ => (weight * size, GIVE),
         };
         let motor = link.and_then(|link| link.motor);

@@ -75,8 +75,10 @@ fn a_free_nao_and_a_bolted_arm_hold_their_poses_and_collapse_without_power() {
     for rig in [nao, urdf("so101.urdf").1] {
         let mut bench = Bench::new(rig);
         let start = bench.simulation.energy();
-        let held = bench.run(2.0).simulation.energy();
-        assert!((held / start - 1.0).abs() < 0.02, "{start} J, then {held} J");
+        let measured = bench.run(2.0).state.joints.clone();
+        for (joint, at) in bench.rig.joints.iter().zip(measured) {
+            assert!((at - joint.rest).abs() < 0.05, "{} is at {at}", joint.name);
+        }
         bench.simulation.power(false);
         assert!(bench.run(3.0).simulation.energy() < 0.7 * start);
         assert!(bench.simulation.widest_gap() < 0.005);
