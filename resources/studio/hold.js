@@ -50,6 +50,9 @@ export class Hold {
       ({ id, result }) => {
         this.#id = id;
         if (result?.outcome === "OUTCOME_REFUSED") complain(result.detail);
+        if (result && ["OUTCOME_FAILED", "OUTCOME_LEASE_EXPIRED"].includes(result.outcome)) {
+          complain(`The ${result.name} ended: ${result.detail}`);
+        }
         this.#send();
       },
       (error) => {

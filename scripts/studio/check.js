@@ -13,6 +13,7 @@ import { promisify } from "node:util";
 
 import { ANY_PORT, PATIENCE_MS, eventually, launch, serve } from "./harness.js";
 import { chain, flag } from "./skeletons.js";
+import { checkWalker, serveBiped } from "./walker.js";
 
 const HOSTILE = `<img src=x onerror="document.title='broken'">`;
 /** @param {number} degrees */
@@ -395,6 +396,16 @@ test("a skeleton shows live and in preview, and a dropped one shows on its own r
       }),
     );
   }
+});
+
+test("keys walk, turn and stop the biped, and change the camera", async (t) => {
+  const [biped, home] = [await serveBiped(program, join(scratch, "biped.log")), origin];
+  t.after(async () => {
+    await page.goto((origin = home));
+    await biped.stop();
+  });
+  origin = biped.origin;
+  await checkWalker(page, biped);
 });
 
 test("it fits a phone", async () => {
