@@ -3,6 +3,7 @@
 //! This is only data. The `bunraku-physics` crate simulates it, and other back ends ignore it.
 
 mod channels;
+mod pace;
 mod state;
 mod terrain;
 mod validate;
@@ -10,6 +11,7 @@ mod validate;
 use glam::{Mat3, Vec3};
 use serde::{Deserialize, Serialize};
 
+pub use self::pace::PaceLimits;
 pub use self::state::{BodyState, Contact, GaitState, Stride};
 pub use self::terrain::{Gust, Solid, Terrain};
 use crate::Name;

@@ -66,26 +66,36 @@ pub(crate) struct Place {
     pub rotation: Quat,
 }
 
-impl Body {
-    /// Replaces the terrain's colliders.
-    pub fn lay(&mut self, grid: &Grid, has_floor: bool) {
-        for old in self.terrain.drain(..) {
-            self.world.remove_collider(old);
-        }
+/// The terrain's solids. They are slow to make and cheap to share.
+pub(crate) struct Ground(Vec<SharedShape>);
+
+impl Ground {
+    pub fn new(grid: &Grid, has_floor: bool) -> Self {
         let block = |[low, high]: [Vec3; 2]| {
             let half = (high - low) / 2.0;
             (Pose::from_translation(low + half), SharedShape::cuboid(half.x, half.y, half.z))
         };
         let blocks: Vec<_> = grid.blocks().into_iter().map(block).collect();
         let blocks = (!blocks.is_empty()).then(|| SharedShape::compound(blocks));
-        for shape in blocks.into_iter().chain(has_floor.then(|| SharedShape::halfspace(Vec3::Z))) {
+        Self(blocks.into_iter().chain(has_floor.then(|| SharedShape::halfspace(Vec3::Z))).collect())
+    }
+}
+
+impl Body {
+    /// Replaces the terrain's colliders.
+    pub fn lay(&mut self, ground: &Ground) {
+        for old in self.terrain.drain(..) {
+            self.world.remove_collider(old);
+        }
+        for shape in ground.0.iter().cloned() {
             let groups = InteractionGroups::all().with_memberships(TERRAIN).with_filter(PARTS);
             let collider = ColliderBuilder::new(shape).friction(FRICTION).collision_groups(groups);
             self.terrain.push(self.world.insert_collider(collider, None));
         }
     }
 
-    pub fn step(&mut self) {
+    /// Says whether every number is still finite.
+    pub fn step(&mut self) -> bool {
         self.world.step();
         // rapier keeps a force until it is told otherwise.
         for part in &self.parts {
@@ -93,6 +103,8 @@ impl Body {
             part.reset_forces(false);
             part.reset_torques(false);
         }
+        // rapier disables a part that has stopped being a number.
+        self.moving().all(|part| part.is_enabled() && part.translation().is_finite())
     }
 
     pub fn place(&self, bone: usize) -> Place {

@@ -9,7 +9,7 @@ mod legs;
 mod probe;
 mod step;
 
-use bunraku_core::physics::{GaitState, Stride};
+use bunraku_core::physics::{GaitState, PaceLimits, Stride};
 use bunraku_core::{Odometry, Rig};
 use glam::{Quat, Vec2, Vec3};
 
@@ -20,12 +20,16 @@ use crate::STEP;
 use crate::body::{Body, shortest_turn};
 use crate::grid::Grid;
 
-/// Metres a second, backwards and forwards.
-const SPEEDS: [f32; 2] = [-0.3, 0.8];
 /// Metres a second squared, gaining speed and losing it.
 const ACCELERATION: [f32; 2] = [0.4, 1.0];
-/// Radians a second, and radians a second squared.
-const TURN: [f32; 2] = [0.6, 3.0];
+/// Radians a second squared.
+const TURNING: f32 = 3.0;
+/// Steps of the simulation between looks for an obstacle, which probe some thousands of points.
+const LOOK_EVERY: u32 = 32;
+/// Seconds over which its speed is measured: long enough to smooth out a step.
+const SMOOTHING: f32 = 0.4;
+/// Dropping at this many metres a second, it has fallen whatever its posture.
+const PLUMMET: f32 = 5.0;
 /// Standing, it takes a step when the capture point is this many metres from between its feet.
 const STUMBLE: f32 = 0.16;
 /// Standing, the harness is slack until the capture point is this many metres off.
@@ -60,6 +64,10 @@ pub(crate) struct Walker {
     phase: Phase,
     /// The command, as far as the ramps have got.
     pace: Command,
+    /// What the body is really doing.
+    measured: Command,
+    /// Whether there is an obstacle ahead and behind, and the steps until it looks again.
+    obstacles: ([bool; 2], u32),
     /// Where it means to face.
     heading: f32,
     /// How high it means its hips to be.
@@ -90,6 +98,8 @@ impl Walker {
         Some(Self {
             phase: Phase::Standing,
             pace: Command::default(),
+            measured: Command::default(),
+            obstacles: ([false; 2], 0),
             heading,
             height: body.place(build.legs[0].thigh).at.z,
             origin: (pelvis.at.truncate(), heading),
@@ -106,8 +116,9 @@ impl Walker {
         self.state.footfalls = footfalls;
     }
 
-    pub fn pace(&self) -> Command {
-        self.pace
+    /// How fast it is really going.
+    pub fn measured_pace(&self) -> Command {
+        if matches!(self.phase, Phase::Stepping(_)) { self.measured } else { Command::default() }
     }
 
     pub fn has_fallen(&self) -> bool {
@@ -126,7 +137,8 @@ impl Walker {
         let ankles = self.build.legs.map(|leg| body.place(leg.foot).at);
         let pelvis = body.place(self.build.pelvis);
         let is_low = pelvis.at.z - ankles[0].z.min(ankles[1].z) < self.build.metres(0.35);
-        if is_low || (pelvis.rotation * Vec3::Z).z < 0.5 {
+        let (_, centre, velocity) = body.centre(self.build.pelvis);
+        if is_low || (pelvis.rotation * Vec3::Z).z < 0.5 || velocity.z < -PLUMMET {
             (self.phase, self.state.stride) = (Phase::Fallen, Stride::Fallen);
         }
         let Some(command) = command.filter(|_| !self.has_fallen()) else {
@@ -141,14 +153,21 @@ impl Walker {
         };
         let probe = Probe::new(grid, &self.build, planted.z - self.build.sole);
         let ahead = Vec2::from_angle(self.heading);
-        let is_blocked = |way: f32| probe.is_blocked(pelvis.at.truncate(), planted, ahead * way);
-        let faces_obstacle = is_blocked(1.0);
-        let is_held = if command.speed < 0.0 { is_blocked(-1.0) } else { faces_obstacle };
+        let share = STEP / self.build.seconds(SMOOTHING);
+        self.measured.speed += (velocity.truncate().dot(ahead) - self.measured.speed) * share;
+        self.measured.turn += (body.spin(self.build.pelvis).z - self.measured.turn) * share;
+
+        let (obstacles, wait) = &mut self.obstacles;
+        *wait = wait.checked_sub(1).unwrap_or_else(|| {
+            let is_blocked = |backwards| probe.is_blocked(pelvis.at.truncate(), ahead, backwards);
+            *obstacles = [is_blocked(false), command.speed < 0.0 && is_blocked(true)];
+            LOOK_EVERY
+        });
+        let (faces_obstacle, is_held) = (obstacles[0], obstacles[usize::from(command.speed < 0.0)]);
         let speed = if is_held { 0.0 } else { command.speed };
         self.pace = ramp(&self.build, self.pace, Command { speed, ..command });
         self.heading = (self.heading + self.pace.turn * STEP) % std::f32::consts::TAU;
 
-        let (_, centre, velocity) = body.centre(self.build.pelvis);
         let capture = (centre + velocity / self.build.omega()).truncate();
         let (build, pace, heading) = (&self.build, self.pace, self.heading);
         let now = Moment { build, probe, pace, heading, ankles, capture };
@@ -214,15 +233,15 @@ impl Walker {
 /// One step's change of pace towards a command.
 fn ramp(build: &Build, pace: Command, command: Command) -> Command {
     let towards = |from: f32, to: f32, rate: f32| to.clamp(from - rate * STEP, from + rate * STEP);
-    let speed = command.speed.clamp(build.speed(SPEEDS[0]), build.speed(SPEEDS[1]));
+    let PaceLimits { speeds: [back, fastest], turn_rate } = build.limits;
+    let speed = command.speed.clamp(back, fastest);
     let is_braking = (speed - pace.speed) * pace.speed < 0.0;
-    let top_turn = TURN[0] / build.seconds(1.0);
     Command {
         speed: towards(pace.speed, speed, ACCELERATION[usize::from(is_braking)]),
         turn: towards(
             pace.turn,
-            command.turn.clamp(-top_turn, top_turn),
-            TURN[1] / build.metres(1.0),
+            command.turn.clamp(-turn_rate, turn_rate),
+            TURNING / build.metres(1.0),
         ),
     }
 }

@@ -7,9 +7,12 @@ use bunraku_core::{Odometry, Rig, RigError, RobotState};
 use glam::Vec3;
 
 use crate::STEP;
-use crate::body::Body;
+use crate::body::{Body, Ground};
 use crate::gait::{Command, Walker};
 use crate::grid::Grid;
+
+const BLOWN_UP: &str =
+    "the simulation blew up and was restarted; look for extreme masses, motors or pins in the rig";
 
 /// Why a rig cannot be simulated.
 #[derive(Debug, thiserror::Error)]
@@ -29,6 +32,7 @@ pub enum Error {
 pub struct Simulation {
     rig: Rig,
     grid: Grid,
+    ground: Ground,
     body: Body,
     walker: Option<Walker>,
     /// Where the frames want the joints, and where they did a step ago.
@@ -37,6 +41,7 @@ pub struct Simulation {
     joints: Vec<f32>,
     treads: [f32; 2],
     is_powered: bool,
+    has_blown_up: bool,
 }
 
 impl Simulation {
@@ -59,7 +64,8 @@ impl Simulation {
     pub fn new(rig: &Rig) -> Result<Self, Error> {
         Self::check(rig)?;
         let grid = Grid::new(&rig.physics.terrain);
-        let body = Body::new(rig, &grid);
+        let ground = Ground::new(&grid, rig.physics.terrain.floor);
+        let body = Body::new(rig, &grid, &ground);
         let rest: Vec<_> = rig.joints.iter().map(|joint| joint.rest).collect();
         Ok(Self {
             walker: Walker::new(rig, &body),
@@ -67,15 +73,18 @@ impl Simulation {
             joints: rest,
             treads: [0.0; 2],
             is_powered: true,
+            has_blown_up: false,
             rig: rig.clone(),
             grid,
+            ground,
             body,
         })
     }
 
     /// Puts the body back as it started.
     pub fn restart(&mut self) {
-        self.body = Body::new(&self.rig, &self.grid);
+        self.has_blown_up = false;
+        self.body = Body::new(&self.rig, &self.grid, &self.ground);
         let footfalls = self.walker.as_ref().map(|walker| walker.state().footfalls);
         self.walker = Walker::new(&self.rig, &self.body);
         if let Some((walker, footfalls)) = self.walker.as_mut().zip(footfalls) {
@@ -89,7 +98,8 @@ impl Simulation {
         rig.physics.terrain = terrain;
         rig.validate()?;
         self.grid = Grid::new(&rig.physics.terrain);
-        self.body.lay(&self.grid, rig.physics.terrain.floor);
+        self.ground = Ground::new(&self.grid, rig.physics.terrain.floor);
+        self.body.lay(&self.ground);
         self.rig = rig;
         Ok(())
     }
@@ -129,7 +139,10 @@ impl Simulation {
         if let Some(walker) = &mut self.walker {
             walker.step(&mut self.body, &self.grid, self.is_powered.then_some(command));
         }
-        self.body.step();
+        if !self.body.step() {
+            self.restart();
+            self.has_blown_up = true;
+        }
         let [targets, before] = &mut self.targets;
         before.clone_from(targets);
     }
@@ -146,7 +159,7 @@ impl Simulation {
         }
         let (odometry, treads) = match self.walker.as_ref().zip(self.rig.drive) {
             Some((walker, base)) => {
-                let Command { speed, turn } = walker.pace();
+                let Command { speed, turn } = walker.measured_pace();
                 let difference = turn * base.track_width / 2.0;
                 (walker.odometry(&self.body), [speed - difference, speed + difference])
             }
@@ -157,6 +170,7 @@ impl Simulation {
             treads,
             odometry,
             motors_on: true,
+            problem: self.has_blown_up.then(|| BLOWN_UP.into()),
             body: Some(BodyState { contacts: self.body.contacts(), gait }),
             ..RobotState::default()
         }

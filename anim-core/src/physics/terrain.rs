@@ -134,7 +134,7 @@ impl Terrain {
             } else {
                 return None;
             };
-            Some((format!("the terrain's gust {}", index + 1), cause))
+            Some((format!("the terrain's wind {}", index + 1), cause))
         };
         (self.count_fault().map(whole))
             .or_else(|| self.solids.iter().enumerate().find_map(solid))
@@ -154,7 +154,7 @@ impl Terrain {
             ("solids", self.solids.len(), Self::MAX_SOLIDS),
             ("triangles", triangle_count, Self::MAX_TRIANGLES),
             ("vertices", vertex_count, Self::MAX_VERTICES),
-            ("gusts", self.gusts.len(), Self::MAX_GUSTS),
+            ("regions of wind", self.gusts.len(), Self::MAX_GUSTS),
         ];
         let (what, count, most) = counts.into_iter().find(|(_, count, most)| count > most)?;
         Some(format!("it has {count} {what}, and the most is {most}"))

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Control, Ledger, Perform, Stage};
+use crate::physics::PaceLimits;
 use crate::pose::{Offer, Slice, Treads};
 use crate::{Name, RequestError, Rig, Samples};
 
@@ -23,8 +24,15 @@ impl Walk {
         let name = &rig.name;
         let refuse = |cause| Err(RequestError::Invalid(format!("the rig {name:?} {cause}")));
         let Some(base) = rig.drive else { return refuse("has no drive to walk with".into()) };
-        let (fastest, sharpest) = (base.max_speed, base.max_speed * 2.0 / base.track_width);
-        if !(-fastest..=fastest).contains(&self.speed) {
+        let gait = rig.physics.gait.as_ref().map(|gait| gait.limits(&rig.skeleton));
+        let most =
+            |drive: f32, of_gait: fn(PaceLimits) -> f32| drive.min(gait.map_or(drive, of_gait));
+        let [back, fastest] =
+            [most(base.max_speed, |it| -it.speeds[0]), most(base.max_speed, |it| it.speeds[1])];
+        let sharpest = most(base.max_speed * 2.0 / base.track_width, |it| it.turn_rate);
+        if self.speed < -back {
+            refuse(format!("goes backwards at {back} m/s at most, not {}", -self.speed))
+        } else if !(..=fastest).contains(&self.speed) {
             refuse(format!("goes at {fastest} m/s at most, not {}", self.speed))
         } else if !(-sharpest..=sharpest).contains(&self.turn_rate) {
             let [most, asked] = [sharpest, self.turn_rate].map(f32::to_degrees);

@@ -15,14 +15,13 @@ use crate::parse;
 const DRIVER_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
-#[command(allow_negative_numbers = true)]
 #[command(group = clap::ArgGroup::new("motion").multiple(true).required(true))]
 pub struct Args {
     /// Positive forward
-    #[arg(long, value_name = "M_PER_S", group = "motion")]
+    #[arg(long, value_name = "M_PER_S", allow_hyphen_values = true, group = "motion")]
     speed: Option<f32>,
     /// Positive to the left
-    #[arg(long, value_name = "DEG_PER_S", group = "motion")]
+    #[arg(long, value_name = "DEG_PER_S", allow_hyphen_values = true, group = "motion")]
     turn: Option<f32>,
     /// End after this long, instead of at Ctrl-C
     #[arg(long, value_name = "N", value_parser = parse::seconds)]

@@ -12,7 +12,7 @@ use rapier3d::prelude::{
 
 use super::motor::{Coupling, Gains, Kind};
 use super::solids::{area, solids, weight};
-use super::{Body, FRICTION, Link, Mount, PARTS, Part, TERRAIN};
+use super::{Body, FRICTION, Ground, Link, Mount, PARTS, Part, TERRAIN};
 use crate::grid::Grid;
 use crate::{GRAVITY, STEP};
 
@@ -78,7 +78,7 @@ impl Body {
     }
 
     /// The rig must be valid, and have a part.
-    pub fn new(rig: &Rig, grid: &Grid) -> Self {
+    pub fn new(rig: &Rig, grid: &Grid, terrain: &Ground) -> Self {
         let mut world = PhysicsWorld::new();
         world.gravity = Vec3::NEG_Z * GRAVITY;
         world.integration_parameters.dt = STEP;
@@ -113,7 +113,7 @@ impl Body {
         for top in (0..roles.len()).filter(|&bone| roles[bone] == Role::Free) {
             body.stand_on(grid, top);
         }
-        body.lay(grid, rig.physics.terrain.floor);
+        body.lay(terrain);
         body
     }
 

@@ -1,13 +1,13 @@
 //! A walker's measurements, and the scaling of the gait's numbers to them.
 
 use bunraku_core::Rig;
-use bunraku_core::physics::Leg;
+use bunraku_core::physics::{Gait, Leg, PaceLimits};
 
 use crate::GRAVITY;
 use crate::body::{Body, Gains};
 
 /// The legs, in metres, and the mass, in kilograms, that the gait's numbers are stated for.
-const STANDARD: (f32, f32) = (0.9, 66.0);
+const STANDARD: (f32, f32) = (Gait::STANDARD_LEG, 66.0);
 
 pub(super) struct Build {
     pub pelvis: usize,
@@ -18,6 +18,7 @@ pub(super) struct Build {
     pub width: f32,
     /// An ankle's height above its sole.
     pub sole: f32,
+    pub limits: PaceLimits,
     /// In newtons.
     pub weight: f32,
     pub harness_force: f32,
@@ -41,6 +42,7 @@ impl Build {
             bones,
             width: apart(left.thigh, right.thigh),
             sole: body.reach_down(left.foot),
+            limits: gait.limits(&rig.skeleton),
             weight: mass * GRAVITY,
             harness_force: gait.harness_force,
             harness_torque: gait.harness_torque,

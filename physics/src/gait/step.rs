@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec2, Vec3};
 
-use super::probe::Foothold;
+use super::probe::{Foothold, LONGEST};
 use super::{Build, Command, Moment};
 use crate::STEP;
 use crate::body::Place;
@@ -16,7 +16,7 @@ const GIVE_UP: f32 = 2.0;
 /// The newtons that make a landing.
 const LANDING: f32 = 20.0;
 /// The shortest and longest planned step, and the same for one that recovers balance.
-const LENGTHS: [f32; 2] = [-0.25, 0.48];
+const LENGTHS: [f32; 2] = [-0.25, LONGEST];
 const REACH: [f32; 2] = [-0.4, 0.55];
 /// The least and most that the feet are apart sideways.
 const SPREAD: [f32; 2] = [0.12, 0.5];
@@ -77,7 +77,7 @@ impl Step {
         let &Moment { build, probe, pace, .. } = now;
         let period = build.seconds(PERIOD);
         let (pivot, from) = (now.ankles[stance], now.ankles[1 - stance]);
-        let probe = probe.from(Foothold { at: pivot - Vec3::Z * build.sole, slope: 0.0 });
+        let probe = probe.at_level(pivot.z - build.sole);
         let way = |periods: f32| Vec2::from_angle(now.heading + pace.turn * period * periods);
         let outward = way(1.0).perp() * if stance == 0 { -1.0 } else { 1.0 };
         let [shortest, longest] = LENGTHS.map(|length| build.metres(length));
@@ -91,7 +91,8 @@ impl Step {
         let foothold = find(probe, beside, length, way(1.0));
         let planned = foothold.at.truncate();
         let left_over = length - (planned - beside).dot(way(1.0));
-        let after = find(probe.from(foothold), planned, pace.speed * period + left_over, way(2.0));
+        let after =
+            find(probe.at_level(foothold.at.z), planned, pace.speed * period + left_over, way(2.0));
         // In a steady walk the capture point leads each foothold by these shares of the next step.
         let growth = (build.omega() * period).exp();
         let steady = planned + (after.at.truncate() - planned) / (growth - 1.0)
@@ -116,7 +117,7 @@ impl Step {
 
     fn aim(&mut self, now: &Moment, foothold: Foothold) {
         let sole = now.build.sole;
-        let probe = now.probe.from(Foothold { at: self.pivot - Vec3::Z * sole, slope: 0.0 });
+        let probe = now.probe.at_level(self.pivot.z - sole);
         let highest =
             probe.highest(self.from.truncate(), foothold.at.truncate()).max(foothold.at.z);
         self.apex = self.from.z.max(highest + sole) + now.build.metres(CLEARANCE);

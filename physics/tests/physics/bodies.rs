@@ -84,3 +84,12 @@ fn a_free_nao_and_a_bolted_arm_hold_their_poses_and_collapse_without_power() {
         assert!(bench.simulation.widest_gap() < 0.005);
     }
 }
+
+#[test]
+fn a_body_that_stops_being_numbers_is_restarted_and_says_so() {
+    let mut bench = Bench::new(built_in("biped"));
+    bench.simulation.push(Vec3::NAN);
+    let state = &bench.run(0.1).state;
+    assert!(state.joints.iter().all(|joint| joint.is_finite()));
+    assert!(state.problem.as_ref().is_some_and(|problem| problem.contains("blew up")));
+}

@@ -62,14 +62,57 @@ fn step_height_follows_the_probe() {
 }
 
 #[test]
-fn it_stops_short_of_a_wall_or_a_drop_and_can_turn_away() {
-    for solid in [block(2.0, 3.0, 1.0), block(-3.0, 2.0, 1.0)] {
+fn it_stops_short_of_whatever_it_cannot_pass_and_can_turn_away() {
+    let at = |x, z| Transform::new(Vec3::new(x, 0.0, z), Quat::IDENTITY);
+    let (wall, drop) = (block(2.0, 3.0, 1.0), block(-3.0, 2.0, 1.0));
+    let post = Solid::Box(at(2.025, 1.0), Vec3::new(0.05, 0.05, 2.0));
+    let table = Solid::Box(at(2.5, 0.75), Vec3::new(1.0, 2.0, 0.04));
+    let bank = Solid::Ramp(at(2.5, 0.85), Vec3::new(1.0, 4.0, 1.7));
+    for solid in [wall, drop, post, table, bank] {
         let mut bench = walking([solid]);
         assert_eq!(bench.walk(0.8, 0.0).run(6.0).gait().stride, Stride::Blocked);
-        assert!((1.0..1.8).contains(&bench.root().x), "{}", bench.root());
+        assert!((0.8..1.85).contains(&bench.root().x), "{}", bench.root());
         bench.walk(0.0, 0.6).run(5.2).walk(0.4, 0.0).run(4.0);
         assert!(bench.gait().stride == Stride::Walking && bench.root().x < 0.7);
     }
+}
+
+#[test]
+fn it_takes_steep_and_narrow_stairs_up_and_down() {
+    for (rise, tread) in [(0.17, 0.28), (0.2, 0.33)] {
+        let (mut bench, end) =
+            {
+                let inset = |stair: u8| f32::from(stair) * tread;
+                let end = 2.0 + inset(10);
+                (
+                    walking((0..5).map(|it| {
+                        block(1.0 + inset(it), end - inset(it), f32::from(it + 1) * rise)
+                    })),
+                    end,
+                )
+            };
+        let stride = bench.run(16.0).gait().stride;
+        assert!(
+            stride == Stride::Walking && bench.root().x > end,
+            "{rise}: {stride:?} at {}",
+            bench.root()
+        );
+    }
+}
+
+#[test]
+fn it_reports_the_speed_that_it_really_has() {
+    let mut bench = walking([]);
+    let [left, right] = bench.walk(0.45, 0.4).run(4.0).state.treads;
+    assert!((left - 0.37).abs() < 0.07 && (right - 0.53).abs() < 0.07, "{left} {right}");
+    assert_eq!(bench.walk(0.0, 0.0).run(3.0).state.treads, [0.0; 2]);
+}
+
+#[test]
+fn with_nothing_under_it_it_has_fallen() {
+    let mut rig = built_in("biped");
+    rig.physics.terrain.floor = false;
+    assert_eq!(Bench::new(rig).run(1.0).gait().stride, Stride::Fallen);
 }
 
 #[test]

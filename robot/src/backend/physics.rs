@@ -140,7 +140,8 @@ impl World {
             self.advance(now);
             let problem = "the simulation cannot keep up, and is running in slow motion";
             let problem = (now < slow_until).then(|| problem.into());
-            let state = RobotState { problem, ..self.simulation.measure() };
+            let mut state = self.simulation.measure();
+            state.problem = state.problem.or(problem);
             *report.lock().unwrap_or_else(PoisonError::into_inner) = state;
             std::thread::sleep((now + TICK).saturating_sub(epoch.elapsed()));
         }
