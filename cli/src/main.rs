@@ -8,6 +8,7 @@ mod convert;
 mod demo;
 mod doctor;
 mod key;
+mod manual;
 mod new;
 mod parse;
 mod pose;
@@ -18,19 +19,23 @@ mod render;
 mod retarget;
 mod scan;
 mod serve;
+mod settings;
 mod shutdown;
 mod sway;
 
-use std::io::{self, IsTerminal, Write};
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::filter::LevelFilter;
 
+const USAGE_ERROR: u8 = 2;
 const AFTER_HELP: &str = "\
 With no command, it runs the demo.
 
+Options may also come from the environment and a config file: see `bunraku settings --help`.
 Results go to standard output and logs to standard error; RUST_LOG=debug shows more.
 The exit status is 1 for a failure or a play that did not complete, and 2 for a usage error.";
 
@@ -41,8 +46,15 @@ struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     /// Write the logs on standard error as JSON, one object a line
-    #[arg(long, global = true, env = "BUNRAKU_LOG_JSON", value_parser = clap::builder::FalseyValueParser::new())]
+    #[arg(long, global = true)]
     log_json: bool,
+    /// The config file, or '' for none [default: $BUNRAKU_CONFIG, ~/.config/bunraku/config.toml or
+    /// /etc/bunraku/config.toml]
+    #[arg(long, global = true, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    config: Option<OsString>,
+    /// Check the command line and the settings, and do nothing
+    #[arg(long, global = true, hide = true)]
+    parse_only: bool,
     /// Stop when standard input closes, which it does however the parent process ends
     #[arg(long, global = true, hide = true)]
     exit_with_stdin: bool,
@@ -82,19 +94,37 @@ enum Command {
     Record(record::RecordArgs),
     /// Run a recording again, and check that every frame is the same
     Replay(record::ReplayArgs),
+    /// List and check the settings in the environment and the config file
+    ///
+    /// A flag beats the environment, which beats the file. The file has `version = 1`, may have `key`
+    /// and `log_json`, and has tables of long options, with underscores: [robot], [anim], [engine],
+    /// [demo] and [client]. Their variables are BUNRAKU_ROBOT_BACKEND and the like, with BUNRAKU_KEY,
+    /// BUNRAKU_LOG_JSON and, for clients, BUNRAKU_ANIM.
+    Settings,
+    /// Print a shell's completions
+    Completions(manual::CompletionsArgs),
+    /// Write the manual pages
+    Man(manual::ManArgs),
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match settings::complete(std::env::args_os().collect()) {
+        Ok(words) => Cli::parse_from(words),
+        Err(error) => {
+            print::complain("error", &error);
+            return ExitCode::from(USAGE_ERROR);
+        }
+    };
+    if cli.parse_only {
+        return ExitCode::SUCCESS;
+    }
     start_logging(cli.log_json);
     match run(cli) {
         Ok(code) => code,
         // Whoever was reading has seen enough, as `head` does.
         Err(error) if print::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            for line in format!("error: {error:#}").lines() {
-                let _ = writeln!(io::stderr(), "{}", print::printable(line));
-            }
+            print::complain("error", &error);
             ExitCode::FAILURE
         }
     }
@@ -131,6 +161,9 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
             Command::Pose(args) => pose::run(&args),
             Command::Record(args) => record::record(args).await,
             Command::Replay(args) => record::replay(&args),
+            Command::Settings => settings::show(cli.config.as_ref()),
+            Command::Completions(args) => manual::completions(Cli::command(), &args),
+            Command::Man(args) => manual::man(Cli::command(), &args),
         }
     });
     runtime.shutdown_background();

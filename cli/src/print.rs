@@ -17,6 +17,13 @@ pub fn line(text: impl Display) -> io::Result<()> {
     writeln!(io::stdout(), "{}", printable(&text.to_string()))
 }
 
+/// Writes an error and its causes to standard error, after a word such as `warning`.
+pub fn complain(severity: &str, error: &anyhow::Error) {
+    for line in format!("{severity}: {error:#}").lines() {
+        let _ = writeln!(io::stderr(), "{}", printable(line));
+    }
+}
+
 /// Writes a value as one line of JSON.
 pub fn json(value: &impl serde::Serialize) -> io::Result<()> {
     let mut text = String::new();

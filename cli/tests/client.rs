@@ -42,7 +42,7 @@ impl Drop for Running {
 
 fn bunraku(words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_bunraku"));
-    command.args(words.split(' '));
+    command.args(words.split(' ')).env("BUNRAKU_CONFIG", "");
     command
 }
 

@@ -22,6 +22,7 @@ mod asset;
 mod boxes;
 mod check;
 mod colour;
+mod config;
 mod convert;
 mod file;
 mod fit;
@@ -52,6 +53,7 @@ pub mod world;
 mod xml;
 
 pub use check::{CheckedClip, Checks, Report, check};
+pub use config::{ConfigEntry, read_config};
 pub use convert::{ClipFormat, Conversion, Converted};
 pub use library::{ClipRecord, Library};
 pub use native::poses;

@@ -19,7 +19,7 @@ export const PATIENCE_MS = 30_000;
  * @param {string[]} args
  */
 export async function serve(program, ...args) {
-  const env = { ...process.env, BUNRAKU_KEY: undefined };
+  const env = { ...process.env, BUNRAKU_KEY: undefined, BUNRAKU_CONFIG: "" };
   const child = spawn(program, [...args, "--exit-with-stdin"], { env });
   const exited = once(child, "exit");
   let [log, http] = ["", ""];

@@ -133,8 +133,8 @@ impl Troupe {
         let mut command = Command::new(std::env::current_exe()?);
         command.args([role, "--exit-with-stdin"]).args(options.into_iter().map(Into::into));
         command.stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped());
-        // The demo stays on loopback.
-        command.env_remove(bunraku_key::VARIABLE);
+        // The demo stays simulated, and on loopback.
+        crate::settings::insulate(command.as_std_mut());
         // Ctrl-C is for the demo alone, which then stops them in order.
         command.process_group(0);
         let mut child = command.spawn().with_context(|| format!("cannot start `{role}`"))?;

@@ -19,6 +19,7 @@ mod robots;
 mod safety;
 mod samples;
 mod services;
+mod settings;
 mod sharing;
 #[path = "../support/mod.rs"]
 mod support;

@@ -38,7 +38,13 @@ fn poll<T>(mut ready: impl FnMut() -> Option<T>) -> Option<T> {
 /// The program, with backtraces on so that one would show.
 pub fn bunraku(args: &[impl AsRef<OsStr>]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_bunraku"));
-    command.args(args).env("RUST_BACKTRACE", "1").env_remove("RUST_LOG").env_remove("BUNRAKU_KEY");
+    command.args(args).env("RUST_BACKTRACE", "1").env_remove("RUST_LOG");
+    // The user's own settings may name a real robot.
+    for (name, _) in std::env::vars_os().filter(|it| it.0.to_string_lossy().starts_with("BUNRAKU_"))
+    {
+        command.env_remove(name);
+    }
+    command.env("BUNRAKU_CONFIG", "");
     command
 }
 

@@ -1,0 +1,195 @@
+//! Finding settings in the environment and in the config file.
+
+use std::env;
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+use bunraku_formats::ConfigEntry;
+use clap::{Arg, ArgAction, Command};
+
+const PREFIX: &str = "BUNRAKU_";
+const CONFIG: &str = "BUNRAKU_CONFIG";
+const SYSTEM_FILE: &str = "/etc/bunraku/config.toml";
+/// The most particular first. The top level is `""`.
+pub const TABLES: [&str; 6] = ["robot", "anim", "engine", "demo", "client", ""];
+
+/// The value of one option, for the commands that read a table.
+pub struct Setting {
+    pub table: &'static str,
+    /// The option's long name, with underscores.
+    pub key: String,
+    values: Vec<String>,
+    /// Where it was found, for messages.
+    pub origin: String,
+    /// What a relative path in it starts from, if not the working folder.
+    folder: Option<PathBuf>,
+}
+
+/// Where settings are looked for.
+pub struct Sources {
+    file: Option<PathBuf>,
+}
+
+/// Keeps a process that this one starts from reading the user's settings, which may name a real robot.
+pub fn insulate(command: &mut std::process::Command) {
+    for setting in Sources::environment(&super::program()) {
+        command.env_remove(setting.origin);
+    }
+    command.env(CONFIG, "");
+}
+
+/// The command whose options a table's keys are. `status` stands for every client.
+pub fn command_of<'a>(program: &'a Command, table: &str) -> Option<&'a Command> {
+    program.find_subcommand(if matches!(table, "client" | "") { "status" } else { table })
+}
+
+fn keys(program: &Command, table: &str) -> Vec<String> {
+    match table {
+        "" => vec!["key".into(), "log_json".into()],
+        "client" => vec!["anim".into(), "key".into()],
+        _ => {
+            let options = command_of(program, table).into_iter().flat_map(Command::get_arguments);
+            let names = options.filter(|option| !option.is_hide_set()).filter_map(Arg::get_long);
+            let names = names.filter(|name| !matches!(*name, "help" | "config"));
+            names.map(|name| name.replace('-', "_")).collect()
+        }
+    }
+}
+
+impl Sources {
+    /// A file that is asked for must exist, and an empty name asks for none.
+    pub fn find(flag: Option<&OsString>) -> Self {
+        let file = match flag.cloned().or_else(|| env::var_os(CONFIG)) {
+            Some(named) => (!named.is_empty()).then(|| named.into()),
+            None => usual_files().find(|file| file.exists()),
+        };
+        Self { file }
+    }
+
+    pub fn describe(&self) -> String {
+        match &self.file {
+            Some(file) => format!("the config file is {}", file.display()),
+            None => "there is no config file".into(),
+        }
+    }
+
+    /// The variables that are set and not empty.
+    pub fn environment(program: &Command) -> Vec<Setting> {
+        let keys = TABLES
+            .into_iter()
+            .flat_map(|table| keys(program, table).into_iter().map(move |key| (table, key)));
+        let settings = keys.filter_map(|(table, key)| {
+            let origin = match (table, key.as_str()) {
+                // The client libraries read these two as well.
+                ("", _) | ("client", "anim") => format!("{PREFIX}{key}"),
+                _ => format!("{PREFIX}{table}_{key}"),
+            };
+            let origin = origin.to_uppercase();
+            let value = env::var(&origin).ok().filter(|value| !value.is_empty())?;
+            let mut setting = Setting { table, key, values: vec![value], origin, folder: None };
+            if matches!(
+                setting.option(command_of(program, table)?)?.get_action(),
+                ArgAction::Append
+            ) {
+                setting.values = setting.values[0].split(',').map(Into::into).collect();
+            }
+            Some(setting)
+        });
+        settings.collect()
+    }
+
+    /// The file's settings in these tables. A mistake in another table is not theirs to suffer.
+    pub fn file(&self, program: &Command, tables: &[&str]) -> anyhow::Result<Vec<Setting>> {
+        let Some(file) = &self.file else { return Ok(Vec::new()) };
+        let mut settings = Vec::new();
+        for ConfigEntry { table, key, values, line } in bunraku_formats::read_config(file)? {
+            let origin = format!("{}: line {line}", file.display());
+            let Some(table) = TABLES.into_iter().find(|known| *known == table) else {
+                let known = TABLES.map(|it| format!("[{it}]"))[..TABLES.len() - 1].join(", ");
+                bail!("{origin}: there is no table [{table}]; there are {known}");
+            };
+            if tables.contains(&table) {
+                let known = keys(program, table);
+                if !known.contains(&key) {
+                    bail!(
+                        "{origin}: there is no setting {key:?} here; there are {}",
+                        known.join(", ")
+                    );
+                }
+                let folder = file.parent().map(Path::to_owned);
+                settings.push(Setting { table, key, values, origin, folder });
+            }
+        }
+        Ok(settings)
+    }
+}
+
+fn usual_files() -> impl Iterator<Item = PathBuf> {
+    let named = env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty());
+    let own = named.map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".config")));
+    own.map(|folder| folder.join("bunraku/config.toml")).into_iter().chain([SYSTEM_FILE.into()])
+}
+
+impl Setting {
+    pub fn option<'a>(&self, command: &'a Command) -> Option<&'a Arg> {
+        let name = self.key.replace('_', "-");
+        command.get_arguments().find(|option| option.get_long() == Some(&name))
+    }
+
+    /// As it would be typed.
+    pub fn flags(&self, option: &Arg) -> anyhow::Result<Vec<OsString>> {
+        let name = format!("--{}", self.key.replace('_', "-"));
+        match (option.get_action(), &self.values[..]) {
+            (ArgAction::SetTrue, [value]) => match value.to_lowercase().as_str() {
+                "true" | "yes" | "on" | "1" => Ok(vec![name.into()]),
+                "false" | "no" | "off" | "0" => Ok(Vec::new()),
+                _ => bail!("{} must be true or false, not {value:?}", self.key),
+            },
+            (ArgAction::Append, values) | (_, values @ [_]) => {
+                let flag = |value: &String| {
+                    let mut flag = OsString::from(format!("{name}="));
+                    flag.push(self.locate(option, value));
+                    flag
+                };
+                Ok(values.iter().map(flag).collect())
+            }
+            _ => bail!("{} takes one value, not a list", self.key),
+        }
+    }
+
+    /// A path in the file starts from the file's folder, or with `~/` from home.
+    fn locate(&self, option: &Arg, value: &str) -> PathBuf {
+        let kinds =
+            option.get_value_names().and_then(<[_]>::first).map_or("", |name| name.as_str());
+        let is_path = |kind: &str| matches!(kind, "FILE" | "DIR" | "PATH");
+        let Some(folder) = self.folder.as_ref().filter(|_| kinds.split('|').any(is_path)) else {
+            return value.into();
+        };
+        if let Some((rest, home)) = value.strip_prefix("~/").zip(env::home_dir()) {
+            return home.join(rest);
+        }
+        // Otherwise it is the name of something built in, or an address.
+        let path = folder.join(value);
+        if path.is_file() || (is_path(kinds) && !value.starts_with(':')) {
+            path
+        } else {
+            value.into()
+        }
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let dot = if self.table.is_empty() { "" } else { "." };
+        write!(
+            f,
+            "{}{dot}{} = {}  from {}",
+            self.table,
+            self.key,
+            self.values.join(", "),
+            self.origin
+        )
+    }
+}
