@@ -101,6 +101,17 @@ fn it_takes_steep_and_narrow_stairs_up_and_down() {
 }
 
 #[test]
+fn it_walks_over_a_hill_of_fifteen_degrees() {
+    let sides = Vec3::new(2.0, 3.0, 2.0 * 15_f32.to_radians().tan());
+    let side =
+        |x, yaw| Transform::new(Vec3::new(x, 0.0, sides.z / 2.0), Quat::from_rotation_z(yaw));
+    let slopes = [side(2.0, 0.0), side(5.0, std::f32::consts::PI)].map(|it| Solid::Ramp(it, sides));
+    let mut bench = walking(slopes.into_iter().chain([block(3.0, 4.0, sides.z)]));
+    let stride = bench.run(16.0).gait().stride;
+    assert!(stride == Stride::Walking && bench.root().x > 6.0, "{stride:?} at {}", bench.root());
+}
+
+#[test]
 fn it_reports_the_speed_that_it_really_has() {
     let mut bench = walking([]);
     let [left, right] = bench.walk(0.45, 0.4).run(4.0).state.treads;
