@@ -2,7 +2,7 @@
 
     VENV/bin/python scripts/check_reachy.py BUNRAKU
 
-VENV needs `reachy-mini[mujoco]==1.16.0`; docs/robots/reachy-mini.md says how to install it. The
+VENV needs `reachy-mini[mujoco]==1.16.0`; docs/checks.md says how to install it. The
 script starts again in a network namespace of its own, which holds only loopback, and so needs
 `unshare` and `ip`. The daemon's telemetry, data set refresh and mDNS announcement are all off.
 """

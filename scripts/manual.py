@@ -1,0 +1,84 @@
+"""The manual's pages, as fenced blocks with their markers, and as links."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+COMMENT = r"[ ]*<!-- ((?:(?!-->).)*) -->\n"
+BLOCK = re.compile(
+    rf"^(?P<markers>(?:{COMMENT})*)[ ]*```(?P<language>\w*)\n(?P<code>.*?)^[ ]*```$",
+    re.MULTILINE | re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Block:
+    place: str
+    language: str
+    code: str
+    markers: dict[str, str]
+
+    @property
+    def whole(self) -> str:
+        """With the lines that the page takes as given."""
+        return f"{self.markers['given']}\n{self.code}" if "given" in self.markers else self.code
+
+
+@dataclass(frozen=True)
+class Page:
+    path: Path
+    text: str
+
+    @staticmethod
+    def read(path: Path) -> "Page":
+        return Page(path.resolve(), path.read_text())
+
+    @property
+    def name(self) -> str:
+        return str(self.path.relative_to(ROOT))
+
+    @property
+    def prose(self) -> str:
+        return BLOCK.sub("", self.text)
+
+    def blocks(self) -> Iterator[Block]:
+        for found in BLOCK.finditer(self.text):
+            line = self.text.count("\n", 0, found.start("language")) + 1
+            comments = re.findall(COMMENT, found["markers"], re.DOTALL)
+            markers = {key: rest.strip() for key, _, rest in (it.partition(":") for it in comments)}
+            code = textwrap.dedent(found["code"])
+            yield Block(f"{self.name}:{line}", found["language"], code, markers)
+
+    def anchors(self) -> set[str]:
+        """As GitHub makes them."""
+        anchors: set[str] = set()
+        for heading in re.findall(r"^#+ (.*)", self.prose, re.MULTILINE):
+            anchor = stem = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            repeats = 0
+            while anchor in anchors:
+                repeats += 1
+                anchor = f"{stem}-{repeats}"
+            anchors.add(anchor)
+        return anchors
+
+    def links(self) -> Iterator[tuple[Path, str]]:
+        """The file and the anchor of each link that stays in the repository."""
+        for target in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", self.prose):
+            file, _, anchor = target.partition("#")
+            yield (self.path.parent / file).resolve() if file else self.path, anchor
+
+    def faults(self) -> Iterator[str]:
+        if re.search(r"^\s*(```|~~~)", self.prose, re.MULTILINE):
+            yield "a fence is not understood"
+        for path, anchor in self.links():
+            if not path.exists():
+                yield f"a link leads to {path}, which does not exist"
+            elif anchor and anchor not in Page.read(path).anchors():
+                yield f"{path.name} has no heading #{anchor}"
+
+
+def pages() -> list[Page]:
+    return [Page.read(path) for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))]
