@@ -13,6 +13,7 @@ for tool in ip nft vde_switch wirefilter curl python3; do
     command -v "$tool" >/dev/null || { echo "$tool is not installed" >&2; exit 1; }
 done
 unset BUNRAKU_KEY RUST_LOG
+export BUNRAKU_CONFIG=
 scratch=$(mktemp -d)
 robot=bunraku-$$-robot desk=bunraku-$$-desk wire=bunraku-$$-wire
 robot_ip=10.77.0.1 desk_ip=10.77.0.2

@@ -6,6 +6,7 @@ Usage: check_recording.py BUNRAKU
 
 import io
 import json
+import os
 import signal
 import statistics
 import struct
@@ -25,6 +26,9 @@ from mcap_ros2.decoder import DecoderFactory
 
 FRAME_S = 0.033
 JOINTS = ["/joint_commands", "/joint_states"]
+
+# A config file may name a real robot.
+os.environ["BUNRAKU_CONFIG"] = ""
 
 
 def start(stack: ExitStack, *command: str) -> tuple["subprocess.Popen[str]", str]:

@@ -310,7 +310,7 @@ def main() -> int:
     signal.signal(signal.SIGALRM, give_up)
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="vector sdk 100% ")))
-        os.environ.update(HOME=str(home), no_grpc_proxy="127.0.0.1")
+        os.environ.update(HOME=str(home), no_grpc_proxy="127.0.0.1", BUNRAKU_CONFIG="")
         bench = Bench(sys.argv[1], home, stack)
         for check in CHECKS:
             signal.alarm(4 * PATIENCE_S)

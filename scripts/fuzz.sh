@@ -13,6 +13,7 @@ mkdir -p fuzz/corpus/assets
 limits="-max_total_time=$seconds -timeout=10 -max_len=32768"
 # shellcheck disable=SC2086
 cargo fuzz run --sanitizer none --debug-assertions --codegen-units 16 assets \
-    fuzz/corpus/assets resources/pack/clips resources/pack/lights resources/rigs "$@" -- $limits
+    fuzz/corpus/assets resources/pack/clips resources/pack/lights resources/rigs \
+    resources/puppet "$@" -- $limits
 # shellcheck disable=SC2086
 cargo fuzz run --sanitizer none --debug-assertions --codegen-units 16 link -- $limits

@@ -23,6 +23,9 @@ ANY_PORT = "127.0.0.1:0"
 # Seconds after which something has hung, however busy the machine.
 PATIENCE = 30.0
 
+# A config file may name a real robot.
+os.environ["BUNRAKU_CONFIG"] = ""
+
 
 class Failure(Exception):
     """A check cannot go on."""

@@ -28,7 +28,7 @@ def serving(*command: str | Path) -> Iterator[str]:
         [*command, "--listen", "127.0.0.1:0"],
         stdout=subprocess.PIPE,
         text=True,
-        env={**os.environ, "RUST_LOG": "warn", "BUNRAKU_CONFIG": ""},
+        env={**os.environ, "RUST_LOG": "warn"},
     ) as process:
         try:
             assert process.stdout

@@ -54,6 +54,8 @@ pub struct Surroundings<'a> {
     pub seconds: f32,
     /// Where the other actors are.
     pub actors: &'a [Vec3],
+    /// The actor's own animations, as its [`Script`] has them, to time its steps by.
+    pub gaits: &'a [Gait],
 }
 
 /// Decides an actor's pose and clip time, frame by frame. Its answers reach a streamer as

@@ -17,11 +17,11 @@ impl Channel {
     /// The treads.
     pub const BODY: Self = Self(0);
     /// The eyes.
-    pub const FACE: Self = Self(1);
+    pub(crate) const FACE: Self = Self(1);
     /// Pictures on the screen.
     pub const SPRITES: Self = Self(2);
     /// The backpack.
-    pub const LIGHTS: Self = Self(3);
+    pub(crate) const LIGHTS: Self = Self(3);
     /// Sounds.
     pub const AUDIO: Self = Self(4);
     /// Event keys.
@@ -77,7 +77,7 @@ const WORDS: usize = (FIXED + Rig::MAX_JOINTS).div_ceil(64);
 
 impl Channels {
     /// The empty set.
-    pub const NONE: Self = Self([0; WORDS]);
+    pub(crate) const NONE: Self = Self([0; WORDS]);
     pub(crate) const ALL: Self = Self([u64::MAX; WORDS]);
 
     /// Everything that this rig can play.
@@ -112,8 +112,17 @@ impl Channels {
         self.0[channel.index() / 64] |= 1 << (channel.0 % 64);
     }
 
+    /// Adds up to 64 that follow one another.
+    pub(crate) fn insert_run(&mut self, first: Channel, count: usize) {
+        let (word, bits) = (first.index() / 64, ((1_u128 << count) - 1) << (first.0 % 64));
+        self.0[word] |= bits as u64;
+        if bits >> 64 != 0 {
+            self.0[word + 1] |= (bits >> 64) as u64;
+        }
+    }
+
     /// Adds one if `condition` holds.
-    pub fn insert_if(&mut self, channel: Channel, condition: bool) {
+    pub(crate) fn insert_if(&mut self, channel: Channel, condition: bool) {
         if condition {
             self.insert(channel);
         }

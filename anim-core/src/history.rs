@@ -1,21 +1,17 @@
 //! The last minute of the mixer's decisions, from which `why` answers.
 
+mod casts;
 mod explanation;
-
-use std::collections::VecDeque;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use self::casts::Casts;
 pub use self::explanation::{Explanation, Part, Role, WhyError};
 use crate::source::Standing;
 use crate::{Channel, Channels, Hindrance, Limited, Name, Rig, RobotState, Samples};
 
 /// A minute, and a few seconds more for the lead.
 const FRAMES: usize = 1_920;
-
-/// How many different casts are kept at hand, so that a loop which goes round them allocates nothing.
-const RECENT_CASTS: usize = 32;
 
 /// Whether frames can move the robot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,6 +53,8 @@ pub struct Reading {
 
 #[derive(Clone, Debug)]
 struct Moment {
+    /// How many were recorded before it.
+    count: usize,
     start: Samples,
     presence: Presence,
     /// Why the driver would not run the treads as asked.
@@ -65,8 +63,6 @@ struct Moment {
     problem: Option<Name>,
     /// Whether a physics back end was there, with joints of its own.
     has_weight: bool,
-    /// Shared between frames until it changes.
-    cast: Arc<[Standing]>,
 }
 
 /// A ring of moments, with one reading for each joint and each tread of every moment.
@@ -76,24 +72,19 @@ pub(crate) struct History {
     readings: Vec<Reading>,
     width: usize,
     recorded: usize,
-    /// The present one first.
-    casts: VecDeque<Arc<[Standing]>>,
+    casts: Casts,
 }
 
 impl History {
     pub fn new(rig: &Rig) -> Self {
         let width = rig.joints.len() + 2;
         let (moments, readings) = (Vec::with_capacity(FRAMES), Vec::with_capacity(FRAMES * width));
-        Self { moments, readings, width, recorded: 0, casts: VecDeque::with_capacity(RECENT_CASTS) }
+        Self { moments, readings, width, recorded: 0, casts: Casts::new() }
     }
 
     /// The cast of the frames recorded from now on.
-    pub fn set_cast<'a>(&mut self, cast: impl Iterator<Item = &'a Standing> + Clone) {
-        let known = self.casts.iter().position(|known| known.iter().eq(cast.clone()));
-        let cast =
-            known.and_then(|at| self.casts.remove(at)).unwrap_or_else(|| cast.cloned().collect());
-        self.casts.truncate(RECENT_CASTS - 1);
-        self.casts.push_front(cast);
+    pub fn set_cast<'a>(&mut self, cast: impl ExactSizeIterator<Item = &'a Standing>) {
+        self.casts.set(self.recorded, cast);
     }
 
     /// Adds a frame, and returns its readings to be filled in: the joints, then the two treads.
@@ -104,12 +95,11 @@ impl History {
         robot: Option<&RobotState>,
         treads: [f32; 2],
     ) -> &mut [Reading] {
-        let cast = self.casts.front().cloned().unwrap_or_default();
         let slot = self.recorded % FRAMES;
         let danger = robot.and_then(|robot| robot.holds_treads(treads));
         let problem = robot.and_then(|robot| robot.problem.clone());
         let has_weight = robot.is_some_and(|robot| robot.body.is_some());
-        let moment = Moment { start, presence, danger, problem, has_weight, cast };
+        let moment = Moment { count: self.recorded, start, presence, danger, problem, has_weight };
         self.recorded += 1;
         if slot == self.moments.len() {
             self.moments.push(moment);
@@ -180,6 +170,8 @@ impl History {
         });
         let is_simulated = moment.has_weight && rig.simulated_channels().contains(channel);
         Ok(Explanation {
+            bears_weight: (rig.retarget.iter())
+                .any(|limb| limb.bears_weight && limb.channels(rig).contains(channel)),
             is_walked: is_simulated && rig.leg_channels().contains(channel),
             is_ignored: is_ignored && !is_simulated && moment.presence == Presence::Ready,
             track: if ball.is_some() { channel.track(rig) } else { channel.name(rig) }.into(),
@@ -192,7 +184,7 @@ impl History {
             danger: (moment.danger.filter(|_| channel == Channel::BODY))
                 .or(is_simulated.then_some(Hindrance::Simulated)),
             problem: moment.problem.clone(),
-            parts: explanation::parts(&moment.cast, channel),
+            parts: explanation::parts(&self.casts.of(moment.count), channel),
             readings,
         })
     }

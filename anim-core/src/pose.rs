@@ -106,7 +106,7 @@ impl Pose {
         let point = |part: usize| Point::between([from[part], to[part]], seconds);
         self.joints[first..first + N].copy_from_slice(&std::array::from_fn::<_, N, _>(point));
         self.goals[first..first + N].fill(None);
-        (first..first + N).for_each(|joint| self.channels.insert(Channel::joint(joint)));
+        self.channels.insert_run(Channel::joint(first), N);
     }
 
     /// A ball's rotation at the slice's two ends.
@@ -158,7 +158,9 @@ pub(crate) struct Offer {
 impl Offer {
     pub fn new(rig: &Rig) -> Self {
         let (base, layer) = (Pose::new(rig), Pose::new(rig));
-        Self { base, layer, jumped: false, voices: Channels::NONE, ranks: Vec::new() }
+        // Second Life's clips have eight priorities.
+        let ranks = Vec::with_capacity(8 + rig.retarget.len());
+        Self { base, layer, jumped: false, voices: Channels::NONE, ranks }
     }
 
     pub fn clear(&mut self) {

@@ -93,7 +93,7 @@ pub struct Skipped {
 pub enum Hindrance {
     /// The rig lacks it.
     NotInRig,
-    /// The request's own mask leaves it out.
+    /// The request's mask leaves it out, as by default it does a limb that bears weight.
     Masked,
     /// Another owner holds a lock on it.
     Locked,

@@ -137,7 +137,7 @@ impl Rig {
     /// The most lights that a rig may have.
     pub const MAX_LIGHTS: usize = 128;
     /// The longest side that a screen may have, in pixels.
-    pub const MAX_SCREEN_SIDE: u16 = 2_048;
+    pub(crate) const MAX_SCREEN_SIDE: u16 = 2_048;
     /// The names of the tracks that are not joints, which no joint may take.
     pub const RESERVED_NAMES: [&str; 6] = ["body", "face", "sprites", "lights", "audio", "events"];
 

@@ -61,7 +61,7 @@ impl RobotState {
     }
 
     /// Whether its gait has fallen over.
-    pub fn is_fallen(&self) -> bool {
+    pub(crate) fn is_fallen(&self) -> bool {
         self.gait().is_some_and(|gait| gait.stride == Stride::Fallen)
     }
 

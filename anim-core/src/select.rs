@@ -1,6 +1,6 @@
 //! From a name to a clip: trigger, then group, then clip.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,9 @@ use crate::{Catalog, Clip, Name, Random, Samples};
 
 /// How deep groups may name groups.
 const MAX_DEPTH: usize = 100;
+
+/// How many entries may be cooling down before a choice allocates.
+const COOLING_ROOM: usize = 256;
 
 /// What a name in a request may mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +30,7 @@ pub enum NameKind {
 
 /// Why no clip was chosen.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum SelectError {
     /// Nothing has this name.
     #[error("there is no trigger, group or clip named {0:?}")]
@@ -133,14 +137,14 @@ pub struct Occasion {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Selector {
     random: Random,
-    /// By entry name, across all groups.
-    cooling_until: BTreeMap<Name, Samples>,
+    /// In order of entry name, across all groups.
+    cooling_until: Vec<(Name, Samples)>,
 }
 
 impl Selector {
     /// With nothing cooling down.
     pub fn new(random: Random) -> Self {
-        Self { random, cooling_until: BTreeMap::new() }
+        Self { random, cooling_until: Vec::with_capacity(COOLING_ROOM) }
     }
 
     /// The clip to play for this name. Entries whose clips are not loaded are passed over.
@@ -176,7 +180,8 @@ impl Selector {
             entries.filter(move |entry| entry.mood == mood && catalog.entry_node(entry).is_some())
         };
         let cooling_left = |entry: &GroupEntry| {
-            let until = self.cooling_until.get(&entry.name).copied().unwrap_or_default();
+            let place = self.cooling_until.binary_search_by_key(&&entry.name, |(name, _)| name);
+            let until = place.map_or(Samples::ZERO, |place| self.cooling_until[place].1);
             (until - occasion.now).max(Samples::ZERO)
         };
         let suits = |entry: &&GroupEntry| {
@@ -189,7 +194,11 @@ impl Selector {
             .find_map(|mood| by_weight(with_mood(mood).filter(suits), draw));
         match drawn {
             Some(entry) if entry.cooldown > Samples::ZERO => {
-                self.cooling_until.insert(entry.name.clone(), occasion.now + entry.cooldown);
+                // The entry suits, so its own last cooldown is among those that are over.
+                let cooling = &mut self.cooling_until;
+                cooling.retain(|&(_, until)| until > occasion.now);
+                let place = cooling.partition_point(|(name, _)| *name < entry.name);
+                cooling.insert(place, (entry.name.clone(), occasion.now + entry.cooldown));
                 drawn
             }
             Some(_) => drawn,

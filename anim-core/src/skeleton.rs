@@ -181,7 +181,7 @@ impl Skeleton {
     }
 
     /// The nearest joint above a bone.
-    pub fn joint_above(&self, bone: usize) -> Option<usize> {
+    pub(crate) fn joint_above(&self, bone: usize) -> Option<usize> {
         let above = |&bone: &usize| self.bones[bone].parent;
         std::iter::successors(above(&bone), above).find(|&bone| self.bones[bone].is_joint)
     }

@@ -7,7 +7,7 @@ mod slice;
 
 use std::sync::Arc;
 
-use bunraku_face::{Colour, Face, Style};
+use bunraku_face::{Colour, Face, Scene, Style};
 use serde::{Deserialize, Serialize};
 
 pub use self::cast::Activity;
@@ -79,6 +79,9 @@ pub struct Snapshot {
 /// Give it inputs with [`handle`](Self::handle), each of which affects the first frame not yet
 /// computed. Call [`step`](Self::step) for that frame, or [`skip`](Self::skip) if its time has
 /// passed. After any of these, collect [`reports`](Self::reports) and [`sounds`](Self::sounds).
+///
+/// It allocates as a request starts and ends, and not while one plays; `docs/architecture.md` has
+/// the exact rule.
 #[derive(Debug)]
 pub struct Streamer {
     state: Snapshot,
@@ -139,7 +142,7 @@ impl Streamer {
             robot: None,
             screen_used_at: Samples::ZERO,
             duck: 1.0,
-            missed: Vec::new(),
+            missed: Vec::with_capacity(MAX_EVENTS),
             rig,
         };
         Self::restore(state, catalog)
@@ -148,8 +151,11 @@ impl Streamer {
     /// Carries on from a snapshot.
     pub fn restore(state: Snapshot, catalog: Arc<Catalog>) -> Self {
         let (history, mix) = (History::new(&state.rig), Pose::new(&state.rig));
-        let (outbox, frame) = (Outbox::default(), Frame::default());
-        Self { state, catalog, outbox, history, offers: Vec::new(), bands: Vec::new(), mix, frame }
+        let (outbox, mut frame) = (Outbox::with_room(MAX_EVENTS), Frame::default());
+        frame.events.reserve(MAX_EVENTS);
+        frame.scene.sprites.reserve(Scene::MAX_SPRITES);
+        let bands = Vec::with_capacity(Self::MAX_REQUESTS);
+        Self { state, catalog, outbox, history, offers: Vec::new(), bands, mix, frame }
     }
 
     /// The state between two frames.

@@ -20,6 +20,7 @@ pub use writer::{Summary, Writer};
 
 /// Why a recording cannot be written or read. The caller knows which file it is.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// The system refused.
     #[error(transparent)]

@@ -21,6 +21,8 @@ use tokio::sync::{Semaphore, mpsc};
 use tonic::Status;
 
 pub(crate) use self::journal::log_start;
+#[cfg(test)]
+pub(crate) use self::test::stage::wav;
 pub(crate) use self::uploads::MAX_FILE as MAX_UPLOAD;
 use self::uploads::{Upload, Uploads};
 use crate::conductor::Swap;

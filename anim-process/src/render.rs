@@ -27,6 +27,7 @@ use bunraku_formats::{Cue, Library, Problem};
 pub(crate) use self::outfit::outfit;
 pub use self::output::{Format, Output};
 pub(crate) use self::pictures::GifFile;
+pub use self::pictures::Painter;
 pub(crate) use self::preview::Preview;
 pub use self::programme::{Choice, Programme, is_file};
 
@@ -59,6 +60,7 @@ pub struct Moment {
 
 /// Why nothing was rendered.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// Nothing has this name.
     #[error("there is no trigger, group or clip named {name:?}{}", suggest(nearest))]
@@ -188,6 +190,13 @@ impl Render {
         let request = Request::new(RequestId(u64::MAX), "render", Action::Wind(wind));
         self.script.1.push(request.clone().into());
         Ok(self.streamer.handle(request.into())?)
+    }
+
+    /// Something to draw its frames' screens with.
+    pub fn painter(&self) -> Result<Painter, Error> {
+        let rig = self.streamer.rig();
+        let screen = rig.screen.ok_or_else(|| Error::NoScreen(rig.name.clone()))?;
+        Ok(Painter::new(screen, self.noise, Arc::clone(&self.library)))
     }
 
     /// The tracks that did not play, once the last frame has been taken.

@@ -63,6 +63,7 @@ pub struct Access {
 
 /// Why the animation process did not start.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum StartError {
     /// An address is beyond loopback, and there is no key.
     #[error(transparent)]
@@ -99,12 +100,7 @@ pub struct Server {
 
 impl Server {
     /// Returns once it is listening. Call it inside a tokio runtime.
-    pub async fn start(config: Config) -> Result<Self, StartError> {
-        Self::start_with(config, Access::default()).await
-    }
-
-    /// The same, with keys or HTTP.
-    pub async fn start_with(config: Config, access: Access) -> Result<Self, StartError> {
+    pub async fn start(config: Config, access: Access) -> Result<Self, StartError> {
         let Access { key, driver, http } = access;
         let Config { listen, robot, library, rig, clock, seed } = config;
         bunraku_key::require(robot, driver.key.as_ref())?;
@@ -119,7 +115,7 @@ impl Server {
 
         let (remote, queue) = Remote::new();
         let (pictures, events) = (stores.clone(), remote.clone());
-        let link = Link::connect_with(
+        let link = Link::connect(
             robot,
             &driver,
             Arc::new(move |id| pictures.pictures.png(id)),

@@ -33,8 +33,10 @@ pub(crate) struct SoundStore {
 #[derive(Clone)]
 struct Cached {
     id: SoundId,
-    /// The edition for which its file was last read. Under a later one it may have changed.
+    /// The edition for which its file was last looked at. Under a later one it may have changed.
     revision: u64,
+    /// Of the file that it was decoded from.
+    stamp: Option<u64>,
     sound: Sound,
 }
 
@@ -71,16 +73,11 @@ impl SoundStore {
 
     /// If the file is broken and the cache has an earlier version, that serves.
     pub fn load(&self, edition: &Edition, id: SoundId) -> Result<Sound, Problem> {
+        crate::thread::assert_elsewhere();
         let cached = lock(&self.cache).iter().find(|entry| entry.id == id).cloned();
         let entry = match cached {
             Some(entry) if entry.revision >= edition.revision => entry,
-            stale => {
-                let read = edition.library.load_sound(id);
-                self.note_fault(id, read.as_ref().err(), stale.is_some());
-                let sound = read.or_else(|problem| stale.map(|it| it.sound).ok_or(problem))?;
-                lock(&self.silent).remove(&id);
-                Cached { id, revision: edition.revision, sound }
-            }
+            stale => self.renew(edition, id, stale)?,
         };
         let (sound, mut cache) = (entry.sound.clone(), lock(&self.cache));
         cache.retain(|other| other.id != id);
@@ -92,8 +89,30 @@ impl SoundStore {
         Ok(sound)
     }
 
-    /// Reads again the sounds that have been in use, so that a broken or a mended one is reported
-    /// without waiting for a play. It gives up once `latest` is a newer edition.
+    /// Decodes a sound, unless its file is still the one that `stale` came from.
+    fn renew(
+        &self,
+        edition: &Edition,
+        id: SoundId,
+        stale: Option<Cached>,
+    ) -> Result<Cached, Problem> {
+        // Taken first, so that a change during the reading is seen the next time.
+        let (stamp, revision) = (edition.library.sound_stamp(id), edition.revision);
+        let read = match &stale {
+            Some(stale) if stamp.is_some() && stale.stamp == stamp => Ok(stale.sound.clone()),
+            _ => edition.library.load_sound(id),
+        };
+        self.note_fault(id, read.as_ref().err(), stale.is_some());
+        let entry = match read {
+            Ok(sound) => Cached { id, revision, stamp, sound },
+            Err(problem) => Cached { revision, ..stale.ok_or(problem)? },
+        };
+        lock(&self.silent).remove(&id);
+        Ok(entry)
+    }
+
+    /// Looks again at the sounds that have been in use, so that a broken or a mended one is
+    /// reported without waiting for a play. It gives up once `latest` is a newer edition.
     pub fn refresh(&self, edition: &Edition, latest: impl Fn() -> Edition) {
         let cue = |id: &SoundId| edition.library.sound_cue(*id);
         let has_file = |id: &SoundId| matches!(cue(id), Cue::Play { .. });
@@ -163,5 +182,40 @@ impl SoundSet {
             SoundOrder::SilenceAll => Command::StopAll { at: Some(at) },
             SoundOrder::Speak { .. } => return None,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bunraku_formats::Root;
+
+    use super::*;
+
+    /// A library of one sound, which lasts this many samples.
+    fn edition(revision: u64, name: &str, samples: usize) -> Edition {
+        let bytes = crate::reload::wav(samples).into();
+        let library = Library::load(&[Root::Memory { name: format!("{name}.wav"), bytes }]);
+        Edition { library: library.into(), revision }
+    }
+
+    #[test]
+    fn a_sound_is_decoded_again_only_when_its_file_has_changed() {
+        let store = SoundStore::default();
+        let load = |revision, samples| {
+            store.load(&edition(revision, "tick", samples), SoundId::of("tick")).unwrap()
+        };
+        let (first, same, changed) = (load(0, 100), load(1, 100), load(2, 200));
+        assert!(std::ptr::eq(first.samples(), same.samples()));
+        assert_eq!(changed.len().0, 200);
+    }
+
+    #[test]
+    fn a_full_cache_lets_go_of_the_sound_that_was_used_longest_ago() {
+        let (store, samples) = (SoundStore::default(), CACHE_BYTES / size_of::<f32>() * 2 / 5);
+        for name in ["a", "b", "a", "c"] {
+            store.load(&edition(0, name, samples), SoundId::of(name)).unwrap();
+        }
+        let kept = Vec::from_iter(lock(&store.cache).iter().map(|entry| entry.id));
+        assert_eq!(kept, ["a", "c"].map(SoundId::of));
     }
 }

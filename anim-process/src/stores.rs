@@ -73,6 +73,11 @@ impl Stores {
     /// Those that no request brings: the layers', and those of a gait's `footfall`.
     pub fn own_sounds(&self, edition: &Edition, footfall: Option<&str>) -> SoundSet {
         let play = Play::new(footfall.map(Step::named).into_iter().collect());
+        if let Some(name) = footfall
+            && play.candidates(edition.library.catalog()).next().is_none()
+        {
+            tracing::warn!("the rig's footfall {name:?} leads to no clip, so steps play nothing");
+        }
         let steps = play.candidates(edition.library.catalog()).flat_map(|clip| sounds_of(clip));
         self.sounds.gather(edition, steps.chain(SoundId::OF_LAYERS))
     }

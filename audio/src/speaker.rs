@@ -26,6 +26,7 @@ pub enum ClockChoice {
 
 /// Why a speaker did not start.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum StartError {
     /// Only with [`ClockChoice::Audio`].
     #[error("no usable sound device: {0}")]

@@ -110,14 +110,14 @@ impl Voices {
         let start = self.cursor;
         out.fill(0.0);
         self.add(Bus::Effects, out);
-        for (now, sample) in (start..).zip(&mut *out) {
-            *sample *= self.duck.advance(now, 1);
-        }
+        self.duck.apply(start, out);
         self.add(Bus::Speech, out);
-        for (now, sample) in (start..).zip(&mut *out) {
-            self.last = *sample + self.splice.1 * (1.0 - ease(now - self.splice.0, FADE_IN));
-            *sample = self.limiter.limit(self.last);
+        let (spliced_at, level) = self.splice;
+        for (now, sample) in (start..spliced_at + FADE_IN).zip(&mut *out) {
+            *sample += level * (1.0 - ease(now - spliced_at, FADE_IN));
         }
+        self.last = out.last().copied().unwrap_or(self.last);
+        self.limiter.apply(out);
         self.cursor += out.len() as i64;
         self.retire(spent);
     }

@@ -28,13 +28,14 @@ pub use listener::{Incoming, Listener, Peer, Timing};
 pub use order::{Answer, Order, Stimulus};
 pub use pace::{Least, Pace, Quality, SpeakerReading};
 pub use pictures::PictureLoader;
-pub use sender::{Link, LinkEvent, Terms};
+pub use sender::{Link, LinkEvent, Terms, encoded_size};
 
 /// The version of the protocol. Both ends must have the same.
 pub const VERSION: u32 = 1;
 
 /// Why an end of the link could not be set up.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum LinkError {
     /// The address is beyond loopback, and there is no key.
     #[error(transparent)]

@@ -125,17 +125,9 @@ pub struct Listener {
 impl Listener {
     /// Listens in the background, inside a tokio runtime, and puts what arrives in `inbox`.
     /// While that is full nothing more is read, so only datagrams can be lost.
+    ///
+    /// With a key it is only for senders that have it. Beyond loopback there must be one.
     pub fn bind<T: From<Incoming> + Send + 'static>(
-        address: SocketAddr,
-        rig: &Rig,
-        backend: &str,
-        inbox: SyncSender<T>,
-    ) -> Result<Self, LinkError> {
-        Self::bind_with(address, None, rig, backend, inbox)
-    }
-
-    /// The same, but with a key only for senders that have it. Beyond loopback there must be one.
-    pub fn bind_with<T: From<Incoming> + Send + 'static>(
         address: SocketAddr,
         key: Option<&Key>,
         rig: &Rig,

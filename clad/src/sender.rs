@@ -9,7 +9,7 @@ use bunraku_face::PictureId;
 use quinn::{Connection, Endpoint, RecvStream, SendStream};
 use tokio::task::AbortHandle;
 
-use crate::datagram::Joiner;
+use crate::datagram::{Joiner, split};
 use crate::order::{Answer, Order, Unanswered};
 use crate::pace::{Least, LossMeter, Pace, Quality};
 use crate::pictures::{PictureLoader, Wanted};
@@ -26,6 +26,7 @@ const CLOSED: &str = "the sender closed the link";
 
 /// What a sender hears from its link.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "events are handled one at a time, and not stored")]
 pub enum LinkEvent {
     /// A driver has accepted this sender. A [`LinkEvent::State`] follows at once.
     Connected {
@@ -76,19 +77,11 @@ struct Shared {
 }
 
 impl Link {
-    /// Returns at once, then connects and reconnects in the background until it is closed.
+    /// Returns at once, then connects and reconnects in the background until it is closed, but only
+    /// to a driver that meets the `terms`.
     ///
     /// Call it inside a tokio runtime. `on_event` runs on that runtime and must not block.
     pub fn connect(
-        address: SocketAddr,
-        pictures: PictureLoader,
-        on_event: impl Fn(LinkEvent) + Send + Sync + 'static,
-    ) -> Result<Self, LinkError> {
-        Self::connect_with(address, &Terms::default(), pictures, on_event)
-    }
-
-    /// The same, but only to a driver that meets these terms.
-    pub fn connect_with(
         address: SocketAddr,
         terms: &Terms,
         pictures: PictureLoader,
@@ -125,11 +118,7 @@ impl Link {
     /// Sends sound, to start when the driver's speaker has played `at` samples. Silence is left out.
     pub fn send_sound(&self, at: Samples, pcm: &[i16]) {
         let Some(outbox) = self.outbox() else { return };
-        for (offset, piece) in (0..).step_by(MAX_SOUND).zip(pcm.chunks(MAX_SOUND)) {
-            if piece.iter().any(|&sample| sample != 0) {
-                outbox.datagram(&Message::Sound { at: at + Samples(offset), pcm: piece.to_vec() });
-            }
-        }
+        sound_messages(at, pcm).for_each(|message| outbox.datagram(&message));
     }
 
     /// Has the driver fade out the sound that it has been sent. If this is lost, the sound runs on
@@ -325,6 +314,24 @@ impl Dialler {
             }
         }
     }
+}
+
+fn sound_messages(at: Samples, pcm: &[i16]) -> impl Iterator<Item = Message> {
+    let pieces = (0..).step_by(MAX_SOUND).zip(pcm.chunks(MAX_SOUND));
+    let heard = pieces.filter(|(_, piece)| piece.iter().any(|&sample| sample != 0));
+    heard.map(move |(offset, piece)| Message::Sound { at: at + Samples(offset), pcm: piece.into() })
+}
+
+/// Encodes a frame and its sound as a [`Link`] would, and counts the bytes. It is for the
+/// benchmarks, and no part of the API.
+#[doc(hidden)]
+pub fn encoded_size(frame: &Frame, pcm: &[i16]) -> usize {
+    let (sent, due) = (Duration::from_secs(1), Duration::from_secs(2));
+    let events = frame.events.chunks(MAX_EVENTS);
+    let events = events.map(|names| Message::Events { due, names: names.to_vec() });
+    let state = Message::Frame { frame: Box::new(frame.clone()), sent, due };
+    let messages = events.chain([state]).chain(sound_messages(frame.start, pcm));
+    messages.flat_map(|message| split(&message)).map(|datagram| datagram.len()).sum()
 }
 
 async fn greet(connection: &Connection, hello: &Message) -> Result<Greeted, Ending> {

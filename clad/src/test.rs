@@ -45,14 +45,20 @@ fn any_port() -> SocketAddr {
 
 fn listen(address: SocketAddr, rig: &Rig) -> (Listener, mpsc::Receiver<Incoming>) {
     let (inbox, arrivals) = mpsc::sync_channel(4);
-    (Listener::bind(address, rig, "sim", inbox).unwrap(), arrivals)
+    (Listener::bind(address, None, rig, "sim", inbox).unwrap(), arrivals)
 }
 
 /// Picture 0 does not exist, and picture n is n thousand bytes.
 fn connect(address: SocketAddr) -> (Link, mpsc::Receiver<LinkEvent>) {
     let (events, heard) = mpsc::channel();
     let loader = Arc::new(|id: PictureId| (id.0 > 0).then(|| vec![7; id.0 as usize * 1_000]));
-    (Link::connect(address, loader, move |event| drop(events.send(event))).unwrap(), heard)
+    (
+        Link::connect(address, &crate::Terms::default(), loader, move |event| {
+            drop(events.send(event))
+        })
+        .unwrap(),
+        heard,
+    )
 }
 
 /// Skips what `pick` does not take.
@@ -209,7 +215,7 @@ async fn a_driver_that_starts_late_or_restarts_is_found() {
         let (inbox, arrivals) = mpsc::sync_channel(4);
         let listener = loop {
             // A closed endpoint gives up its port a moment later.
-            match Listener::bind(address, &rig(), "sim", inbox.clone()) {
+            match Listener::bind(address, None, &rig(), "sim", inbox.clone()) {
                 Ok(listener) => break listener,
                 Err(_) => tokio::time::sleep(Duration::from_millis(10)).await,
             }

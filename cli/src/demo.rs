@@ -9,10 +9,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
-use bunraku_proto::v1::animation_client::AnimationClient;
-use bunraku_proto::v1::watch_update::Item;
-use bunraku_proto::v1::{RobotState, StatusRequest, WatchRequest, WatchUpdate};
+use anyhow::{Context, ensure};
+use bunraku_engine::{Client, RobotState, Topic, WatchUpdate};
 use bunraku_robot::{BackendInfo, DeviceKind};
 use tokio::sync::mpsc;
 
@@ -112,9 +110,9 @@ pub async fn run(mut args: Args) -> anyhow::Result<ExitCode> {
 
 /// A body with weight is not where its frames say, so they are shown with its last reported joints.
 fn show_as_measured(update: &mut WatchUpdate, measured: &mut Option<RobotState>) {
-    match (&mut update.item, measured) {
-        (Some(Item::Robot(state)), measured) => *measured = Some(std::mem::take(state)),
-        (Some(Item::Frame(frame)), Some(state)) => frame.joints.clone_from(&state.joints),
+    match (update, measured) {
+        (WatchUpdate::Robot(state), measured) => *measured = Some(state.clone()),
+        (WatchUpdate::Frame(frame), Some(state)) => frame.joints.clone_from(&state.joints),
         _ => {}
     }
 }
@@ -129,13 +127,12 @@ async fn perform(
     let addresses = troupe.start_services(args).await?;
     let address = addresses.anim.clone();
     news.send(News::Ready(addresses, suggestion)).await?;
-    let mut client = AnimationClient::connect(format!("http://{address}"))
-        .await
-        .with_context(|| format!("cannot reach the animation process at {address}"))?;
+    let client = Client::unconnected(&address, None)?;
+    let mut topics = vec![Topic::Frames, Topic::Requests];
+    topics.extend(pixels.then_some(Topic::Pixels));
+    topics.extend(args.has_weight().then_some(Topic::Robot));
     // The watch comes before the engine, so that the first clip is seen from its start.
-    let robot = args.has_weight();
-    let request = WatchRequest { frames: true, pixels, requests: true, robot };
-    let mut updates = client.watch(request).await?.into_inner();
+    let mut updates = client.watch(&topics).await?;
     if !args.no_engine {
         troupe.start_engine(&address)?;
     }
@@ -146,16 +143,12 @@ async fn perform(
         let mut measured = None;
         loop {
             let item = tokio::select! {
-                update = updates.message() => match update? {
-                    Some(mut update) => {
-                        show_as_measured(&mut update, &mut measured);
-                        News::Watched(update)
-                    }
-                    None => bail!("it ended the stream"),
-                },
-                _ = ticks.tick() => {
-                    News::Status(client.get_status(StatusRequest {}).await?.into_inner().into())
+                update = updates.next() => {
+                    let mut update = update?;
+                    show_as_measured(&mut update, &mut measured);
+                    News::Watched(update)
                 }
+                _ = ticks.tick() => News::Status(client.status().await?.into()),
             };
             news.send(item).await?;
         }

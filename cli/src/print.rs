@@ -3,14 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-/// The text with its control characters spelt out.
-pub fn printable(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() { out.extend(c.escape_default()) } else { out.push(c) }
-    }
-    out
-}
+pub use bunraku_formats::printable;
 
 /// Writes one line of results.
 pub fn line(text: impl Display) -> io::Result<()> {

@@ -52,6 +52,9 @@ pub struct ReplayArgs {
     /// Write the replayed frames to this .jsonl trace
     #[arg(long, short, value_name = "FILE", value_parser = trace_path())]
     out: Option<PathBuf>,
+    /// Replace the trace if it exists
+    #[arg(long, requires = "out")]
+    force: bool,
 }
 
 fn trace_path() -> impl TypedValueParser<Value = PathBuf> {
@@ -77,7 +80,8 @@ fn extent(frames: u64) -> String {
 pub async fn record(args: RecordArgs) -> anyhow::Result<ExitCode> {
     let further = if args.follow { Duration::MAX } else { args.seconds.unwrap_or_default() };
     let client = args.common.connect().await?;
-    let mut recording = client.record(Record { further, speech: args.speech }).await?;
+    let wish = Record::new().further(further).tape();
+    let mut recording = client.record(if args.speech { wish.speech() } else { wish }).await?;
     let mut interrupted = std::pin::pin!(shutdown::interrupted()?);
     let failed = || format!("cannot record to {:?}", args.out);
     let mut writer = Writer::new(create(&args.out, args.force)?).with_context(failed)?;
@@ -134,7 +138,7 @@ pub fn replay(args: &ReplayArgs) -> anyhow::Result<ExitCode> {
         }
     }
 
-    let out = args.out.as_deref().map(|path| create(path, true)).transpose()?;
+    let out = args.out.as_deref().map(|path| create(path, args.force)).transpose()?;
     let mut trace: io::Result<_> = Ok(out.map(BufWriter::new));
     let verdict = replay.run(|rig, frame| {
         if let Ok(Some(out)) = &mut trace {

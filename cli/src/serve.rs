@@ -103,7 +103,7 @@ pub async fn robot(args: RobotArgs, orphaned: impl Future) -> anyhow::Result<Exi
         bunraku_formats::free_urdf_body(&path, &mut rig)?;
     }
     let backend = backend.name.into();
-    let robot = Robot::start_with(
+    let robot = Robot::start(
         bunraku_robot::Config { backend, listen, device, rig, wiring, log },
         key.as_ref(),
     )?;
@@ -140,11 +140,9 @@ pub async fn anim(mut args: AnimArgs, orphaned: impl Future) -> anyhow::Result<E
         seed
     });
     let (listen, robot) = (args.listen, args.robot);
-    let server = Server::start_with(
-        bunraku_anim::Config { listen, robot, library, rig, clock, seed },
-        access,
-    )
-    .await?;
+    let server =
+        Server::start(bunraku_anim::Config { listen, robot, library, rig, clock, seed }, access)
+            .await?;
     if let Some(address) = server.http_address() {
         let _ = print::line(format_args!("{SERVING_HTTP}{address}"));
     }

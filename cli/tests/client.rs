@@ -137,7 +137,7 @@ fn people_type_degrees_and_json_is_si() {
 #[test]
 fn say_speaks_standard_input_to_its_end() {
     let anim = Anim::start();
-    let mut say = Running::start(anim.command("say - --rate 8000 --marker half=0.1"));
+    let mut say = Running::start(anim.command("say - --sample-rate 8000 --marker half=0.1"));
     say.child.stdin.take().unwrap().write_all(&[9; 3_200]).unwrap();
     say.line_with("event half");
     say.line_with("completed after 0.20 s");

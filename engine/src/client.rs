@@ -10,7 +10,8 @@ use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity
 use wire::animation_client::AnimationClient;
 
 use crate::{
-    Asset, AssetKind, Control, Error, Explanation, Mood, RequestId, Result, RobotState, Status,
+    Asset, AssetKind, Control, Error, Explanation, EyeStyle, Mood, RequestId, Result, RobotState,
+    Status,
 };
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(2);
@@ -32,7 +33,7 @@ pub struct Client {
 }
 
 fn endpoint(address: &str, key: Option<&Key>) -> Result<Endpoint> {
-    let malformed = || Error::Address(address.into());
+    let malformed = || Error::BadAddress(address.into());
     let endpoint = match address.strip_prefix("unix:") {
         Some("") => None,
         Some(_) => Endpoint::from_shared(address.to_owned()).ok(),
@@ -54,7 +55,7 @@ fn endpoint(address: &str, key: Option<&Key>) -> Result<Endpoint> {
             (host, None) if is_loopback_host(&host) => {
                 Endpoint::from_shared(format!("http://{address}")).ok()
             }
-            (_, None) => return Err(Error::Key(KeyNeeded(address.into()).to_string())),
+            (_, None) => return Err(Error::BadKey(KeyNeeded(address.into()).to_string())),
         },
     };
     let endpoint = endpoint.ok_or_else(malformed)?.connect_timeout(CONNECT_WITHIN);
@@ -115,7 +116,7 @@ impl Client {
     async fn probe(&self) -> Result<()> {
         let cause = match tokio::time::timeout(CONNECT_WITHIN, self.status()).await {
             Ok(Ok(_)) => return Ok(()),
-            Ok(Err(error @ (Error::Unreachable { .. } | Error::Key(_)))) => return Err(error),
+            Ok(Err(error @ (Error::Unreachable { .. } | Error::BadKey(_)))) => return Err(error),
             Ok(Err(error)) => error.to_string(),
             Err(_) => format!("nothing came within {} s", CONNECT_WITHIN.as_secs()),
         };
@@ -191,6 +192,12 @@ impl Client {
         self.configure(wire::ConfigureRequest { saturation, ..Default::default() }).await
     }
 
+    /// Sets how the eyes are drawn.
+    pub async fn set_eye_style(&self, style: EyeStyle) -> Result<()> {
+        let eye_style = Some(style.to_wire());
+        self.configure(wire::ConfigureRequest { eye_style, ..Default::default() }).await
+    }
+
     async fn configure(&self, request: wire::ConfigureRequest) -> Result<()> {
         self.answer(self.api().configure(request).await).map(drop)
     }
@@ -238,7 +245,7 @@ mod tests {
             assert!(endpoint(good, None).is_ok(), "{good}");
         }
         for bad in ["", "7733", ":7733", "localhost", "a:99999", "http://a:1", "a:1/b", "unix:"] {
-            assert!(matches!(endpoint(bad, None), Err(Error::Address(_))), "{bad}");
+            assert!(matches!(endpoint(bad, None), Err(Error::BadAddress(_))), "{bad}");
         }
     }
 
@@ -247,7 +254,7 @@ mod tests {
         // An endpoint is only settings, so nothing is sent even if this is wrong.
         let key = Key::generate().unwrap();
         for address in ["192.0.2.1:7733", "robot.example:7733", "[2001:db8::1]:7733"] {
-            assert!(matches!(endpoint(address, None), Err(Error::Key(_))), "{address}");
+            assert!(matches!(endpoint(address, None), Err(Error::BadKey(_))), "{address}");
             assert!(endpoint(address, Some(&key)).is_ok(), "{address}");
         }
     }

@@ -104,12 +104,18 @@ impl Clip {
     }
 
     /// Drives in a straight line, an arc or a spin.
-    pub fn drive(mut self, at: Duration, duration: Duration, speed: Speed, turn: TurnRate) -> Self {
+    pub fn drive(
+        mut self,
+        at: Duration,
+        duration: Duration,
+        speed: Speed,
+        turn_rate: TurnRate,
+    ) -> Self {
         self.keys.drive.push(wire::DriveKey {
             at: at.as_secs_f64(),
             duration: duration.as_secs_f64(),
             speed: speed.as_metres_per_second(),
-            turn_rate: turn.as_radians_per_second(),
+            turn_rate: turn_rate.as_radians_per_second(),
         });
         self
     }

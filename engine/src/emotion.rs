@@ -13,6 +13,7 @@ const FRESH: f64 = 0.05;
 /// One of the things that the robot feels. Each starts at 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Emotion {
     /// -1 to 1; gone after 150 s.
     Happy,

@@ -16,10 +16,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// The address is not well formed. Trying again will not help.
     #[error("{0:?} is not an address; give HOST:PORT or unix:PATH")]
-    Address(String),
+    BadAddress(String),
     /// The key is missing, unusable, or not the animation process's. Trying again will not help.
     #[error("{0}")]
-    Key(String),
+    BadKey(String),
     /// Nobody is there. Nothing was done, so it is safe to try again.
     #[error("no animation process answers at {address}: {cause}")]
     Unreachable {
@@ -54,7 +54,7 @@ pub enum Error {
 
 impl From<KeyError> for Error {
     fn from(error: KeyError) -> Self {
-        Self::Key(error.to_string())
+        Self::BadKey(error.to_string())
     }
 }
 
@@ -77,7 +77,9 @@ impl Error {
         if let Some(root) = causes().last() {
             let cause = root.to_string();
             if let Some(amiss) = key_trouble(&cause) {
-                return Self::Key(format!("the animation process at {address} {amiss}; {ADVICE}"));
+                return Self::BadKey(format!(
+                    "the animation process at {address} {amiss}; {ADVICE}"
+                ));
             }
             return match causes().any(|cause| cause.is::<tonic::ConnectError>()) {
                 true => Self::Unreachable { address: address.into(), cause },
@@ -88,7 +90,7 @@ impl Error {
         }
         let message = status.message().to_owned();
         match status.code() {
-            Code::Unauthenticated => Self::Key(message),
+            Code::Unauthenticated => Self::BadKey(message),
             Code::NotFound => Self::NotFound(message),
             Code::InvalidArgument | Code::OutOfRange | Code::FailedPrecondition => {
                 Self::Invalid(message)

@@ -63,7 +63,7 @@ pub use emotion::{Emotion, EmotionEvent, Emotions};
 pub use error::{Error, Result};
 pub use explanation::{Explanation, Part, Reading};
 pub use handle::Handle;
-pub use process::{Engine, run_engine};
+pub use process::Engine;
 pub use record::{Record, Recording};
 pub use request::layer::{Gaze, KeepAlive, Layer, Picture, Pose};
 pub use request::lock::Lock;
@@ -81,6 +81,6 @@ pub use update::{Ending, News, RequestId, Skipped, Update};
 pub use upload::Uploaded;
 pub use watch::{Frame, Screen, Topic, Watch, WatchUpdate};
 pub use words::{
-    AssetKind, Darts, Easing, Hindrance, Mood, OtherSounds, Outcome, Role, SampleFormat, Stride,
-    WhenBusy,
+    AssetKind, Darts, Easing, EyeStyle, Hindrance, Mood, OtherSounds, Outcome, Role, SampleFormat,
+    Stride, WhenBusy,
 };

@@ -35,12 +35,6 @@ impl Engine {
         Self { character: None, showcase: true }
     }
 
-    /// Runs against the animation process at `address`. Only a malformed address is an error.
-    pub async fn run_at(self, address: &str) -> Result<Infallible> {
-        tracing::debug!("running {self:?}");
-        Ok(self.run(Client::connect_when_ready(address).await?).await)
-    }
-
     /// Runs until the future is dropped, as the owner `engine[PID]`. Whenever the animation process
     /// dies it waits for another, and keeps its emotions.
     pub async fn run(self, robot: Client) -> Infallible {
@@ -67,10 +61,4 @@ impl Engine {
         feelings.forget_what_was_sent();
         director::run(&Scene::new(robot.clone(), loaded.fit(character)), feelings).await
     }
-}
-
-/// Runs an [`Engine`] that plays `triggers` in turn; with none, the default one.
-pub async fn run_engine(address: &str, triggers: &[String]) -> Result<Infallible> {
-    let character = (!triggers.is_empty()).then(|| Character::playing(triggers));
-    character.map(Engine::new).unwrap_or_default().run_at(address).await
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::units::{duration, seconds, some_seconds};
 use crate::update::if_any;
-use crate::{Mood, RequestId, Rig, RobotState};
+use crate::{EyeStyle, Mood, RequestId, Rig, RobotState};
 
 /// What is playing, on what robot, by what clock.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -38,6 +38,8 @@ pub struct Status {
     pub hue: f32,
     /// The eyes' saturation, 0 to 1.
     pub saturation: f32,
+    /// How the eyes are drawn; `Own` only if the rig has no screen.
+    pub eye_style: EyeStyle,
     /// What is loaded.
     pub library: LibrarySummary,
 }
@@ -57,6 +59,7 @@ impl Status {
             mood: Mood::from_wire(status.mood),
             hue: status.hue,
             saturation: status.saturation,
+            eye_style: EyeStyle::from_wire(status.eye_style),
             library: LibrarySummary::from_wire(status.library.unwrap_or_default()),
         }
     }

@@ -190,6 +190,18 @@ words! {
 }
 
 words! {
+    /// How the eyes are drawn.
+    EyeStyle or Unknown {
+        /// Whichever the rig names for its screen.
+        Own = "own",
+        /// Shaded and in colour.
+        Vector = "vector",
+        /// Plain white.
+        Cozmo = "cozmo",
+    }
+}
+
+words! {
     /// The simple mood that selection goes by.
     Mood or Unknown {
         /// No mood in particular.

@@ -15,7 +15,9 @@ pub(crate) const LANES: usize = 8;
 /// The brightness of a fully lit pixel.
 pub(crate) const BRIGHTEST: u16 = 255;
 /// The distance at which the hot spot's light ends.
-const REACH: i16 = 1 << 13;
+const REACH: i16 = 1 << 14;
+/// The light at no distance, in the unit of a squared distance.
+const PEAK: u16 = 1 << 12;
 
 /// The eyes' brightness, 0 to [`BRIGHTEST`], over the whole screen.
 #[derive(Debug)]
@@ -96,7 +98,7 @@ impl Light {
             let down = top + f32::from(y);
             let row = Row {
                 shift: (reach * spot.shear * down) as i16,
-                peak: (65535.0 * (1.0 - (spot.down * down).powi(2))) as u16,
+                peak: (f32::from(PEAK - 1) * (1.0 - (spot.down * down).powi(2)) + 0.5) as u16,
             };
             row.shade(changes, &mut self.columns, &mut self.summed);
             if let Some(y) = usize::from(y).checked_sub(2) {
@@ -113,7 +115,7 @@ impl Light {
 struct Row {
     /// Added to each column's distance.
     shift: i16,
-    /// What is left of the light at no distance, as a share of 65,536.
+    /// What is left of the light at no distance, below [`PEAK`].
     peak: u16,
 }
 
@@ -125,9 +127,8 @@ impl Row {
             let (changes, above) = (mem::take(changes), *columns);
             let covered: [i16; LANES] = from_fn(|i| above.covered[i].wrapping_add(changes[i]));
             let shaded: [u16; LANES] = from_fn(|i| {
-                let distance = above.distance[i].saturating_add(self.shift);
-                let distance = distance.clamp(1 - REACH, REACH - 1).unsigned_abs() << 3;
-                let left = self.peak.saturating_sub(share(distance, distance));
+                let distance = i32::from(above.distance[i].saturating_add(self.shift));
+                let left = self.peak.saturating_sub(((distance * distance) >> 16) as u16) << 4;
                 let squared = share(left, left);
                 share(share(squared, squared), covered[i].max(0) as u16)
             });
@@ -145,7 +146,8 @@ fn blur(summed: &[u16], gain: u16, out: &mut [u16]) {
         let old = *out;
         *out = from_fn(|i| {
             let sum = a[i].wrapping_add(b[i]).wrapping_add(c[i]);
-            old[i].max(share(sum, gain) >> 4)
+            // Baseline x86-64 has a maximum only for signed numbers.
+            (old[i] as i16).max((share(sum, gain) >> 4) as i16) as u16
         });
     }
 }

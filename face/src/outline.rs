@@ -130,10 +130,30 @@ impl Outline {
     }
 }
 
+/// Whether `a` lies within the range of `b`, and all of it has a greater `sign * v` than any of `b`.
+fn hides(a: &[Point], b: &[Point], sign: f32) -> bool {
+    let greater = |most: f32, point: &Point| {
+        if most > sign * point[1] { most } else { sign * point[1] }
+    };
+    a[0][0] >= b[0][0]
+        && a[a.len() - 1][0] <= b[b.len() - 1][0]
+        && sign * a[0][1] >= sign * b[0][1]
+        && {
+            let bar = b.iter().fold(f32::MIN, greater);
+            a.iter().all(|point| sign * point[1] >= bar)
+        }
+}
+
 /// Writes the curve that follows whichever of `a` and `b` has the greater `sign * v`, over the
 /// range of u that they share. Both run toward greater u.
 fn envelope(a: &[Point], b: &[Point], sign: f32, out: &mut Vec<Point>) {
     out.clear();
+    // Mostly a lid is open, and the eye's top is clear of its bottom.
+    if hides(a, b, sign) {
+        return out.extend_from_slice(a);
+    } else if hides(b, a, sign) {
+        return out.extend_from_slice(b);
+    }
     let (mut i, mut j) = (0, 0);
     let mut from = a[0][0].max(b[0][0]);
     let mut last = None;

@@ -44,6 +44,7 @@ impl Tint {
     }
 
     /// Colours whole groups of `levels`, each times its gain, and leaves them dark.
+    #[inline]
     pub fn paint(self, levels: &mut [u16], gains: &[u16], out: &mut [u16]) {
         for ((levels, gains), out) in groups_mut(levels).zip(groups(gains)).zip(groups_mut(out)) {
             let levels = mem::take(levels);
@@ -55,7 +56,7 @@ impl Tint {
 /// The gain that changes nothing.
 const UNITY: u16 = 128;
 const PATTERNS: usize = 5;
-/// A pattern repeats down a taller screen.
+/// A pattern repeats down a taller screen. A power of two.
 const PATTERN_ROWS: usize = 128;
 
 /// Fixed patterns of gain, used in turn, which make a still face shimmer.
@@ -77,12 +78,13 @@ impl Noise {
         Self { gains, stride, rows }
     }
 
-    /// The gains along row `y` in a frame; with no frame, gains that change nothing.
-    pub fn row(&self, frame_number: Option<u64>, y: usize) -> &[u16] {
-        let row = match frame_number {
-            Some(frame) => (frame % PATTERNS as u64) as usize * self.rows + y % PATTERN_ROWS,
-            None => PATTERNS * self.rows,
+    /// The gains along each row of a frame, from row `top` down; with no frame, gains that change
+    /// nothing.
+    pub fn rows(&self, frame_number: Option<u64>, top: usize) -> impl Iterator<Item = &[u16]> {
+        let (first, mask) = match frame_number {
+            Some(frame) => ((frame % PATTERNS as u64) as usize * self.rows, PATTERN_ROWS - 1),
+            None => (PATTERNS * self.rows, 0),
         };
-        &self.gains[row * self.stride..][..self.stride]
+        (top..).map(move |y| &self.gains[(first + (y & mask)) * self.stride..][..self.stride])
     }
 }

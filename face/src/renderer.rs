@@ -148,15 +148,15 @@ impl Renderer {
     fn paint_eyes(&mut self, tint: Tint, noise_frame: Option<u64>) {
         let area = mem::take(&mut self.light.area);
         let (left, padded) = (area.columns.start, area.columns.len().next_multiple_of(LANES));
-        let on_black = self.drawn.is_empty();
-        for y in area.rows.clone() {
-            let gains = &self.noise.row(noise_frame, y)[left..];
-            tint.paint(&mut self.light.row(y)[left..][..padded], gains, &mut self.painted);
-            let row = &mut self.image.row(y)[area.columns.clone()];
-            if on_black {
-                row.copy_from_slice(&self.painted[..row.len()]);
+        // With nothing beneath and room for whole groups, there is no need of a copy.
+        let in_place = self.drawn.is_empty() && left + padded <= self.screen.width;
+        for (y, gains) in area.rows.clone().zip(self.noise.rows(noise_frame, area.rows.start)) {
+            let (levels, row) = (&mut self.light.row(y)[left..][..padded], self.image.row(y));
+            if in_place {
+                tint.paint(levels, &gains[left..], &mut row[left..]);
             } else {
-                for (pixel, &painted) in row.iter_mut().zip(&self.painted) {
+                tint.paint(levels, &gains[left..], &mut self.painted);
+                for (pixel, &painted) in row[area.columns.clone()].iter_mut().zip(&self.painted) {
                     *pixel = if painted == 0 { *pixel } else { painted };
                 }
             }

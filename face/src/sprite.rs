@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use crate::image::widen;
 use crate::paint::Tint;
 use crate::screen::{Area, SCENE_SIZE, Screen};
 use crate::{Image, Picture, Placement, Style};
 
 /// Fractional bits of a position in a picture.
 const BITS: u32 = 32;
+/// The highest bit of each channel of RGB565.
+const TOP_BITS: u16 = 0x8410;
 
 /// Draws a picture, and says which pixels it may have changed.
 pub(crate) fn draw(
@@ -22,22 +23,46 @@ pub(crate) fn draw(
     let across = Axis::new(placement.x, picture.width(), SCENE_SIZE[0], screen.width, zoom);
     let down = Axis::new(placement.y, picture.height(), SCENE_SIZE[1], screen.height, zoom);
     let area = Area { columns: across.pixels.clone(), rows: down.pixels.clone() };
-    let ink = |colour: u16, grey: u8| match screen.style {
+    let rows = Rows { picture, across, down, image };
+    // One loop for each kind of ink, so that none has a branch and each vectorises.
+    match screen.style {
         // By the brightest channel, since pure red or blue is dark as a grey.
-        Style::Cozmo if widen(colour).iter().any(|&channel| channel >= 128) => u16::MAX,
-        Style::Cozmo => 0,
-        Style::Vector if placement.eye_colour => tint.at(grey.into()),
-        Style::Vector => colour,
-    };
-    for (y, source_y) in area.rows.clone().zip(down.sources()) {
-        let (colours, greys) = picture.row(source_y);
-        for (pixel, x) in image.row(y)[area.columns.clone()].iter_mut().zip(across.sources()) {
-            if greys[x] != 0 {
-                *pixel = ink(colours[x], greys[x]);
+        Style::Cozmo => rows.ink(|colour, _| if colour & TOP_BITS == 0 { 0 } else { u16::MAX }),
+        Style::Vector if placement.eye_colour => rows.ink(|_, grey| tint.at(grey.into())),
+        Style::Vector => rows.ink(|colour, _| colour),
+    }
+    area
+}
+
+/// A picture, and where on an image it goes.
+struct Rows<'a> {
+    picture: &'a Picture,
+    across: Axis,
+    down: Axis,
+    image: &'a mut Image,
+}
+
+impl Rows<'_> {
+    /// `ink` turns a pixel's colour and grey level into what is drawn.
+    fn ink(self, ink: impl Fn(u16, u8) -> u16) {
+        let Self { picture, across, down, image } = self;
+        let put = |pixel: &mut u16, colour: u16, grey: u8| {
+            let beneath = if grey == 0 { u16::MAX } else { 0 };
+            *pixel = (*pixel & beneath) | (ink(colour, grey) & !beneath);
+        };
+        for (y, source_y) in down.pixels.clone().zip(down.sources()) {
+            let (colours, greys) = picture.row(source_y);
+            let pixels = image.row(y)[across.pixels.clone()].iter_mut();
+            if let Some(first) = across.unscaled_from() {
+                let sources = colours[first..].iter().zip(&greys[first..]);
+                pixels.zip(sources).for_each(|(pixel, (&colour, &grey))| put(pixel, colour, grey));
+            } else {
+                pixels
+                    .zip(across.sources())
+                    .for_each(|(pixel, x)| put(pixel, colours[x], greys[x]));
             }
         }
     }
-    area
 }
 
 /// How a picture lies along one side of the screen.
@@ -59,6 +84,11 @@ impl Axis {
         let fixed = |pixels: f64| (pixels / zoom * (1u64 << BITS) as f64) as u64;
         let first = fixed(pixels.start as f64 + 0.5 - start);
         Self { pixels, first, step: fixed(1.0), last_source: usize::from(length) - 1 }
+    }
+
+    /// The picture's first pixel that shows, if each of the screen's has one of its own.
+    fn unscaled_from(&self) -> Option<usize> {
+        (self.step == 1 << BITS).then(|| ((self.first >> BITS) as usize).min(self.last_source))
     }
 
     /// The picture's nearest pixel for each of the screen's.

@@ -31,7 +31,7 @@ pub struct Stick {
 
 impl Stick {
     /// How much wider its balls are.
-    pub const BALL: f32 = 1.4;
+    pub(crate) const BALL: f32 = 1.4;
 
     pub(crate) fn ends(&self, places: &[Affine3A]) -> [Vec3; 2] {
         [places[self.from].translation.into(), places[self.to].transform_point3(self.end)]

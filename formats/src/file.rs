@@ -40,6 +40,16 @@ impl Format {
     }
 }
 
+/// Whether the library reads a file of this name.
+pub fn is_asset_file(name: &str) -> bool {
+    Format::of(name).is_some()
+}
+
+/// Whether a file of this name is taken for a sound.
+pub fn is_sound_file(name: &str) -> bool {
+    Format::of(name) == Some(Format::Sound)
+}
+
 /// It is displayed as its path.
 #[derive(Clone, Debug)]
 pub(crate) struct File {
@@ -48,7 +58,7 @@ pub(crate) struct File {
     pub storage: Storage,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Storage {
     Disk,
     BuiltIn(&'static [u8]),
@@ -56,7 +66,7 @@ pub(crate) enum Storage {
 }
 
 /// Equal for two looks at a file only if its content is the same.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Stamp {
     Disk { inode: u64, bytes: u64, changed: SystemTime, modified: (i64, i64) },
     Held(Storage),

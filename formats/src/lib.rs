@@ -55,10 +55,11 @@ mod xml;
 pub use check::{CheckedClip, Checks, Report, check};
 pub use config::{ConfigEntry, read_config};
 pub use convert::{ClipFormat, Conversion, Converted};
+pub use file::{is_asset_file, is_sound_file};
 pub use library::{ClipRecord, Library};
 pub use native::poses;
 pub use parallel::Progress;
-pub use problem::{Problem, Severity};
+pub use problem::{Problem, Severity, printable};
 pub use rig::retarget::{drafted_tables, write_drafted_rig};
 pub use rig::{
     parse_built_in_rig, parse_rig, parse_wired_rig, read_rig, read_wired_rig, rig_model,

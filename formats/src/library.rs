@@ -6,6 +6,7 @@ mod memory;
 mod parts;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -29,6 +30,7 @@ pub struct Library {
     catalog: Arc<Catalog>,
     problems: Vec<Problem>,
     records: Vec<ClipRecord>,
+    built_in: BTreeSet<Name>,
     /// By each sprite's first picture.
     pictures: BTreeMap<PictureId, Frames>,
     bank: Bank,
@@ -102,12 +104,9 @@ impl Library {
         })
     }
 
-    /// The names of the clips in use that are built in.
-    pub fn built_in_clips(&self) -> BTreeSet<&str> {
-        let is_built_in = |root| matches!(self.roots.get(root), Some(Root::Embedded(_)));
-        let latest = self.records.iter().map(|record| (&*record.name, record.root));
-        let latest: BTreeMap<_, _> = latest.collect();
-        latest.into_iter().filter(|&(_, root)| is_built_in(root)).map(|(name, _)| name).collect()
+    /// Whether the clip in use under this name is built in.
+    pub fn is_built_in(&self, clip: &str) -> bool {
+        self.built_in.contains(clip)
     }
 
     /// Every clip that was read, in file order, including any that a later one replaced.
@@ -154,6 +153,13 @@ impl Library {
     /// The names of the sounds that have files, in no particular order.
     pub fn sounds(&self) -> impl Iterator<Item = &str> {
         self.bank.playable()
+    }
+
+    /// A number that is the same at two calls, on any libraries, only if the sound's file is. There
+    /// is none if that cannot be told, as for a file that has only just been saved.
+    pub fn sound_stamp(&self, id: SoundId) -> Option<u64> {
+        let file = self.bank.file(id)?;
+        Some(BuildHasherDefault::<DefaultHasher>::new().hash_one((&file.path, file.stamp()?)))
     }
 
     /// Reads and decodes a sound, afresh at every call.

@@ -57,7 +57,8 @@ impl Display for Problem {
 
 impl std::error::Error for Problem {}
 
-fn printable(text: &str) -> String {
+/// The text with its control characters spelt out, so that it cannot drive a terminal.
+pub fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
         if c.is_control() { out.extend(c.escape_default()) } else { out.push(c) }

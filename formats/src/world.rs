@@ -14,7 +14,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bunraku_core::actor::{Controller, Script, Stance, Surroundings, Wanderer};
+use bunraku_core::actor::{Script, Stance, Wanderer};
 use bunraku_core::skeleton::{Model, Quat, Transform};
 use bunraku_core::{Clip, Name, Rig, Samples};
 use serde::Serialize;
@@ -164,7 +164,7 @@ impl World {
                 let others = scripts().zip(&before);
                 let others = others.filter(|(it, _)| steering.actors.contains(&it.carrier));
                 let actors: Vec<_> = others.map(|(_, it)| it.place.translation).collect();
-                wanderer.steer(Surroundings { seconds: step as f32, actors: &actors });
+                wanderer.advance(step as f32, &actors);
             }
             now += Samples::FRAME.seconds();
         }

@@ -8,6 +8,18 @@ use bunraku_core::source::{Action, Play, Step};
 use bunraku_core::{Request, RequestId, Rig, Settings, Streamer};
 use bunraku_formats::{Library, Root, parse_rig, read_rig};
 
+/// The files that can also be read as a rig.
+const BODIES: [&str; 7] = [
+    "asset.bvh",
+    "asset.dae",
+    "asset.glb",
+    "asset.gltf",
+    "asset.urdf",
+    "asset.world",
+    "physical.txt",
+];
+const OTHERS: [&str; 5] = ["asset.toml", "asset.json", "asset.bin", "asset.tar", "sounds.toml"];
+
 static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
 static VECTOR: LazyLock<Rig> = LazyLock::new(|| {
     let (name, text) = bunraku_resources::RIGS.iter().find(|rig| rig.0 == "vector").unwrap();
@@ -16,11 +28,10 @@ static VECTOR: LazyLock<Rig> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = parse_rig("rig.toml", bytes);
-    let skeletons = ["asset.bvh", "asset.dae", "asset.glb", "asset.urdf"];
-    for name in ["asset.json", "asset.bin", "asset.tar", "sounds.toml"].iter().chain(&skeletons) {
+    for name in OTHERS.iter().chain(&BODIES) {
         let path = FOLDER.path().join(name);
         std::fs::write(&path, bytes).unwrap();
-        let rig = skeletons.contains(name).then(|| read_rig(&path).ok()).flatten();
+        let rig = BODIES.contains(name).then(|| read_rig(&path).ok()).flatten();
         let catalog = Library::load(&[Root::Path(path)]).catalog().clone();
         let Some(clip) = catalog.clips.keys().next().map(|name| Step::named(name)) else {
             continue;

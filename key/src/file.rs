@@ -14,6 +14,7 @@ const MAX_FILE: u64 = 16 << 10;
 
 /// Why a key could not be made, read or written.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum KeyError {
     /// The system would not give the file.
     #[error("cannot read the key {0:?}: {1}")]

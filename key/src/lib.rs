@@ -26,7 +26,7 @@ pub use refusals::Refusals;
 /// The name on every key's certificate, which clients ask for whatever the host is called.
 pub const SERVER_NAME: &str = "bunraku";
 /// The environment variable that names the key's file.
-pub const VARIABLE: &str = "BUNRAKU_KEY";
+pub(crate) const VARIABLE: &str = "BUNRAKU_KEY";
 /// How to mend a wrong or missing key.
 pub const ADVICE: &str = "give both ends the same file, with --key FILE or BUNRAKU_KEY";
 

@@ -174,7 +174,8 @@ impl Walker {
         let between = ankles[0].midpoint(ankles[1]).truncate() + ahead * build.metres(0.03);
         match &mut self.phase {
             Phase::Stepping(step) => {
-                if step.advance(&now, body.support(build.legs[1 - step.stance()].foot)) {
+                let support = body.support(build.legs[1 - step.stance()].foot);
+                if step.advance(&now, support) {
                     let count = &mut self.state.footfalls[1 - step.stance()];
                     *count = count.wrapping_add(1);
                     let is_settled = capture.distance(between) < build.metres(STUMBLE * 0.75);

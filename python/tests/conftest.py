@@ -14,6 +14,9 @@ PROGRAM = os.environ.get("BUNRAKU", Path(__file__).parents[2] / "target/debug/bu
 # Only a failing test waits this long.
 PATIENCE = 30
 
+# A config file may name a real robot.
+os.environ["BUNRAKU_CONFIG"] = ""
+
 
 def eventually(find):
     deadline = time.monotonic() + PATIENCE

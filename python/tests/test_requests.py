@@ -98,7 +98,7 @@ def test_every_layer_runs_until_it_is_left(robot):
         lambda: robot.lights("alert"),
         lambda: robot.steady_lights(0xFF0000),
         lambda: robot.picture("question", x_px=3, keep_eyes=True),
-        lambda: robot.keep_alive(blinks=False, darts="off"),
+        lambda: robot.keep_alive(no_blinks=True, darts="off"),
         robot.quiet,
     ]:
         with make() as layer:
@@ -175,3 +175,15 @@ def test_an_emergency_stop_holds_until_it_is_released(robot):
     finally:
         robot.release()
     robot.set_motors(True)
+
+
+def test_the_eye_style_is_set_and_given_back_to_the_rig(robot):
+    robot.set_eye_style("cozmo")
+    assert robot.status().eye_style is b.EyeStyle.COZMO
+    robot.set_eye_style("own")
+    assert robot.status().eye_style is b.EyeStyle.VECTOR
+
+
+def test_a_ratio_is_not_taken_for_an_angle(robot):
+    with pytest.raises(b.Invalid, match="head"):
+        robot.hold(b.Pose({"head": b.Ratio(0.1)}))

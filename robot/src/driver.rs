@@ -183,7 +183,7 @@ impl<B: Backend + ?Sized> Driver<B> {
     }
 
     /// A time of the driver's on the sender's clock, once a frame has come.
-    pub fn senders_time(&self, time: Duration) -> Option<Duration> {
+    pub(crate) fn senders_time(&self, time: Duration) -> Option<Duration> {
         self.sender.as_ref()?.playout.clock.remote(time)
     }
 

@@ -29,6 +29,7 @@ pub use trace::TraceLine;
 
 /// Why a driver could not start.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// No back end has this name.
     #[error("there is no back end {0:?}; choose from: {names}", names = backend_names())]

@@ -66,12 +66,9 @@ impl Drop for Switch {
 
 impl Robot {
     /// Opens the back end and listens for a sender. Call it inside a tokio runtime.
-    pub fn start(config: Config) -> Result<Self, Error> {
-        Self::start_with(config, None)
-    }
-
-    /// The same, but with a key only for senders that have it. Beyond loopback there must be one.
-    pub fn start_with(config: Config, key: Option<&Key>) -> Result<Self, Error> {
+    ///
+    /// With a key it is only for senders that have it. Beyond loopback there must be one.
+    pub fn start(config: Config, key: Option<&Key>) -> Result<Self, Error> {
         let Config { backend, listen, device, rig, wiring, log } = config;
         let info = BACKENDS.iter().find(|info| info.name == backend);
         let info = info.ok_or(Error::UnknownBackend(backend))?;
@@ -80,7 +77,7 @@ impl Robot {
         // The port comes first, so that a driver started twice leaves the first one's log and
         // device alone.
         let (inbox, arrivals) = mpsc::sync_channel(INBOX);
-        let listener = Listener::bind_with(listen, key, &rig, info.name, inbox.clone())?;
+        let listener = Listener::bind(listen, key, &rig, info.name, inbox.clone())?;
         let (journal, written) = Journal::start(rig.clone(), log)?;
         let parts = crate::parts::Parts::open(&wiring)?;
         let backend = (info.open)(&crate::backend::Setup {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use bunraku_clad::{Link, LinkEvent};
+use bunraku_clad::{Link, LinkEvent, Terms};
 use bunraku_core::{Frame, RobotState, Samples};
 use bunraku_face::PictureId;
 use bunraku_robot::{Config, Robot};
@@ -52,7 +52,10 @@ impl Sender {
                 for_events.lock().unwrap().state = state;
             }
         };
-        Self { link: Link::connect(robot.address(), loader, on_event).unwrap(), heard }
+        Self {
+            link: Link::connect(robot.address(), &Terms::default(), loader, on_event).unwrap(),
+            heard,
+        }
     }
 
     /// Drives ahead with picture 7 on the screen.
@@ -93,7 +96,7 @@ fn lines(log: &Path) -> Vec<Value> {
 async fn frames_move_the_sim_fetch_pictures_and_fill_the_log() {
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("log.jsonl");
-    let robot = Robot::start(config(Some(log.clone()))).unwrap();
+    let robot = Robot::start(config(Some(log.clone())), None).unwrap();
     let sender = Sender::new(&robot);
     sender.link.prefetch(vec![PictureId(8)]);
     let fetched = |heard: &Heard| [7, 8].iter().all(|&id| heard.loaded.contains(&PictureId(id)));
@@ -116,7 +119,7 @@ async fn frames_move_the_sim_fetch_pictures_and_fill_the_log() {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn the_robot_runs_and_stops_with_a_full_disk() {
-    let robot = Robot::start(config(Some("/dev/full".into()))).unwrap();
+    let robot = Robot::start(config(Some("/dev/full".into())), None).unwrap();
     let sender = Sender::new(&robot);
     sender.drive_until(is_moving).await;
     sender.wait_for_stop().await;
@@ -131,7 +134,7 @@ async fn the_robot_runs_and_stops_with_a_log_that_blocks() {
     // Nobody reads the pipe, and the line with all the events more than fills it.
     let (_reader, writer) = std::io::pipe().unwrap();
     let config = config(Some(format!("/dev/fd/{}", writer.as_raw_fd()).into()));
-    let robot = Robot::start(config).unwrap();
+    let robot = Robot::start(config, None).unwrap();
     let sender = Sender::new(&robot);
     sender.drive_until(is_moving).await;
     let events = vec!["E".repeat(250).into(); 1_000];
@@ -146,7 +149,7 @@ async fn what_cannot_start_says_why() {
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("log.jsonl");
     std::fs::write(&log, "kept").unwrap();
-    let running = Robot::start(config(None)).unwrap();
+    let running = Robot::start(config(None), None).unwrap();
     let mut rig = vector();
     rig.joints[0].max_speed = 0.0;
     for (config, words) in [
@@ -155,7 +158,7 @@ async fn what_cannot_start_says_why() {
         (config(Some(folder.path().join("absent/log"))), "absent/log"),
         (Config { rig, ..config(None) }, "joint \"head\""),
     ] {
-        let error = Robot::start(config).unwrap_err().to_string();
+        let error = Robot::start(config, None).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");
     }
     assert_eq!(std::fs::read_to_string(log).unwrap(), "kept");

@@ -79,7 +79,7 @@ impl Gait {
     }
 
     /// A time that may be past its end, brought within it.
-    pub fn wrap(&self, seconds: f64) -> f32 {
+    pub(crate) fn wrap(&self, seconds: f64) -> f32 {
         wrap(seconds, self.seconds)
     }
 

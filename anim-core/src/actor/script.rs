@@ -40,7 +40,7 @@ impl Script {
     /// The most trajectories in one.
     pub const MAX_LEGS: usize = 1_000;
     /// How long one lap of a steered actor lasts. It carries on from lap to lap.
-    pub const STEERED_LAP: Samples = Samples::from_millis(20_000);
+    pub(crate) const STEERED_LAP: Samples = Samples::from_millis(20_000);
 
     /// One trajectory, for treads.
     pub fn of_path(trajectory: Trajectory) -> Self {
@@ -66,7 +66,7 @@ impl Script {
     }
 
     /// The actor at this many seconds into a lap. Past the lap's end, it holds.
-    pub fn in_lap(&self, lap: u32, seconds: f64) -> Stance {
+    pub(crate) fn in_lap(&self, lap: u32, seconds: f64) -> Stance {
         let mut seconds = (seconds - self.delay.seconds()).max(0.0);
         let whole = |leg: &Leg| leg.trajectory.as_ref().map_or(0.0, |it| it.metres(f64::MAX));
         let current = self.legs.iter().enumerate().find(|(index, leg)| {

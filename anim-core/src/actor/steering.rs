@@ -130,6 +130,13 @@ impl Wanderer {
         Stance { place: self.place(), gait, clip_time, in_place: true }
     }
 
+    /// Walks on for up to a second, with the other actors at these places.
+    pub fn advance(&mut self, seconds: f32, actors: &[Vec3]) {
+        let seconds = seconds.clamp(0.0, 1.0);
+        let steps = libm::ceilf(seconds / STEP);
+        (0..steps as u32).for_each(|_| self.step(seconds / steps, actors));
+    }
+
     fn place(&self) -> Transform {
         let position = self.position.extend(self.steering.height);
         Transform::new(position, Quat::from_rotation_z(self.heading))
@@ -172,13 +179,14 @@ impl Wanderer {
 }
 
 impl Controller for Wanderer {
-    fn steer(&mut self, Surroundings { seconds, actors }: Surroundings) -> Placement {
-        let seconds = seconds.clamp(0.0, 1.0);
-        let steps = libm::ceilf(seconds / STEP);
-        (0..steps as u32).for_each(|_| self.step(seconds / steps, actors));
+    fn steer(&mut self, Surroundings { seconds, actors, gaits }: Surroundings) -> Placement {
+        self.advance(seconds, actors);
         let Transform { translation: position, rotation, .. } = self.place();
-        let clip_time =
-            (self.metres * f64::from(self.steering.animation_factor.unwrap_or(1.0))) as f32;
-        Placement { position, rotation, animation: None, clip_time }
+        let gait = self.steering.gait.and_then(|gait| gaits.get(gait));
+        let clip_time = match gait {
+            Some(_) => self.stance(gaits).clip_time,
+            None => (self.metres * f64::from(self.steering.animation_factor.unwrap_or(1.0))) as f32,
+        };
+        Placement { position, rotation, animation: gait.map(|gait| gait.name.clone()), clip_time }
     }
 }

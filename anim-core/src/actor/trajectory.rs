@@ -39,7 +39,7 @@ const CLOSURE: f32 = 1e-3;
 
 impl Trajectory {
     /// The most waypoints in one.
-    pub const MAX_WAYPOINTS: usize = 10_000;
+    pub(crate) const MAX_WAYPOINTS: usize = 10_000;
 
     /// Sorts the waypoints, keeps the later of two at one time, and moves the earliest to time 0.
     /// A `tension` of 0 is a Catmull-Rom spline; 1 gives straight lines with a stop at each end.

@@ -27,6 +27,8 @@ pub struct Explanation {
     pub readings: Vec<Reading>,
     pub(super) is_ignored: bool,
     pub(super) is_walked: bool,
+    /// Whether it is in a limb that the robot stands on.
+    pub(super) bears_weight: bool,
     pub(super) danger: Option<Hindrance>,
     pub(super) problem: Option<Name>,
     pub(super) is_motor: bool,
@@ -155,7 +157,13 @@ impl fmt::Display for Explanation {
                 if holds { "held still" } else { "was at rest" }
             ));
         }
-        lines.extend(self.parts.iter().map(Part::to_string));
+        lines.extend(self.parts.iter().map(|part| match part.role {
+            Role::Hindered(Hindrance::Masked) if self.bears_weight => {
+                format!("{part}: this limb bears weight, so a retargeted clip must ask for it")
+            }
+            Role::Hindered(Hindrance::Masked) => format!("{part} by its own request"),
+            _ => part.to_string(),
+        }));
         let readings = match self.readings[..] {
             [x, y, z, w] => {
                 let parts = [x, y, z, w];
@@ -206,7 +214,6 @@ impl fmt::Display for Part {
             Role::Layered => write!(f, " was layered over it")?,
             Role::HeldLock => write!(f, " had it locked")?,
             Role::NoKeys => write!(f, " had no keys for it")?,
-            Role::Hindered(Hindrance::Masked) => write!(f, " was masked by its own request")?,
             Role::Hindered(Hindrance::Locked) => write!(f, " was locked out")?,
             Role::Hindered(Hindrance::NotInRig) => write!(f, " had keys for it")?,
             Role::Hindered(reason) => write!(f, " was {reason}")?,

@@ -100,19 +100,19 @@ impl Terrain {
     /// The most triangles in all meshes together.
     pub const MAX_TRIANGLES: usize = 20_000;
     /// The most vertices in all meshes together.
-    pub const MAX_VERTICES: usize = 20_000;
+    pub(crate) const MAX_VERTICES: usize = 20_000;
     /// The most gusts.
-    pub const MAX_GUSTS: usize = 64;
+    pub(crate) const MAX_GUSTS: usize = 64;
     /// The fastest gust, in metres a second.
-    pub const MAX_WIND: f32 = 200.0;
+    pub(crate) const MAX_WIND: f32 = 200.0;
     /// The most metres from the origin, along any axis.
-    pub const MAX_REACH: f32 = 1_000.0;
+    pub(crate) const MAX_REACH: f32 = 1_000.0;
     /// The most columns of voxels. Height is free, since a column is kept as runs.
-    pub const MAX_COLUMNS: usize = 1 << 22;
+    pub(crate) const MAX_COLUMNS: usize = 1 << 22;
     /// The most columns under all faces together, which bounds the time to rasterise them.
-    pub const MAX_COVER: usize = 10_000_000;
+    pub(crate) const MAX_COVER: usize = 10_000_000;
     /// The most columns under faces that are not level, each of which may become a collider.
-    pub const MAX_SLOPING_COVER: usize = 1_000_000;
+    pub(crate) const MAX_SLOPING_COVER: usize = 1_000_000;
 
     /// The lowest and highest corner of the grid, unless it has neither bounds nor solids.
     pub fn extent(&self) -> Option<[Vec3; 2]> {

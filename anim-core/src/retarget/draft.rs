@@ -12,6 +12,7 @@ use crate::skeleton::Skeleton;
 
 /// Why no map could be drafted.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum DraftError {
     /// The skeleton at this place in the list is not recognised as a person's.
     #[error(

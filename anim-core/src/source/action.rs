@@ -156,7 +156,7 @@ impl Action {
 
     /// Clips are at 0. A gaze and a pattern give way to them, a picture covers them, a lock bars
     /// all ordinary requests, and quiet bars everything.
-    pub fn default_priority(&self) -> i32 {
+    pub(crate) fn default_priority(&self) -> i32 {
         match self {
             Self::Gaze(_) => -1_000,
             Self::Lights(_) => -100,

@@ -49,7 +49,7 @@ impl Utterance {
     /// The stretch of sound that one loudness figure covers: a third of a frame.
     pub const BLOCK: Samples = Samples(528);
     /// The most markers that a speech may have pending.
-    pub const MAX_MARKERS: usize = 10_000;
+    pub(crate) const MAX_MARKERS: usize = 10_000;
 
     pub(super) fn check(&self) -> Result<(), RequestError> {
         within(

@@ -10,12 +10,23 @@ use crate::{
 };
 
 /// What has been produced and not yet collected.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Outbox {
     pub reports: Vec<Report>,
     pub sounds: Vec<SoundCue>,
     /// For the next frame.
     pub events: Vec<Name>,
+}
+
+impl Outbox {
+    /// With room for this many of each.
+    pub fn with_room(room: usize) -> Self {
+        Self {
+            reports: Vec::with_capacity(room),
+            sounds: Vec::with_capacity(room),
+            events: Vec::with_capacity(room),
+        }
+    }
 }
 
 /// What the rest of the cast is doing, as far as keep-alive cares.

@@ -88,7 +88,7 @@ fn enlist(
         renewed_at: now,
         started_at: None,
         has_begun: false,
-        ledger: Ledger::default(),
+        ledger: Ledger::new(rig),
     }
 }
 

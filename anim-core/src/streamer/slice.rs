@@ -201,7 +201,7 @@ impl Streamer {
         for Source { standing, ledger, .. } in cast {
             let missed =
                 ledger.fresh(Hindrance::Stalled, standing.verdict.heard() & Channels::motors(rig));
-            missed.iter().for_each(|channel| ledger.note(rig, channel, Hindrance::Stalled, None));
+            missed.iter().for_each(|channel| ledger.note(channel, Hindrance::Stalled, None));
         }
     }
 
@@ -232,7 +232,7 @@ impl Streamer {
                         .standing
                         .hindered_by(reason, channel, others)
                         .map(|by| by.owner.clone());
-                    cast[index].ledger.note(rig, channel, reason, by);
+                    cast[index].ledger.note(channel, reason, by);
                 }
             }
         }

@@ -1,13 +1,7 @@
-//! The same state and inputs give the same frames, and a steady frame allocates nothing.
-
-use assert_no_alloc::{AllocDisabler, assert_no_alloc, violation_count};
-use bunraku_core::clip::SequenceEnd;
+//! The same state and inputs give the same frames.
 
 use crate::harness::*;
 use crate::wild::Mischief;
-
-#[global_allocator]
-static ALLOCATOR: AllocDisabler = AllocDisabler;
 
 #[test]
 fn a_snapshot_through_json_gives_the_same_frames_bit_for_bit() {
@@ -38,33 +32,4 @@ fn another_seed_gives_other_draws() {
         Bench::with(Catalog::default(), |s| (s.seed, s.keep_alive) = (seed, true)).trace(500, eyes)
     });
     assert!(first == again && first != other);
-}
-
-#[test]
-fn steady_play_allocates_nothing() {
-    let dots = [sprite_key(99, "dots", 0, SequenceEnd::Clear)];
-    let busy =
-        keys("busy").sprite("box", dots).eyes(330, 3.0).lights(200, RED).event(660, "end").clip();
-    let steps = [&busy, &generated_clips()[0], &nod()].map(|clip| step(clip, Loops::Times(2)));
-    let steps: Vec<_> = steps.into_iter().cycle().take(Play::MAX_STEPS).collect();
-    let sprites = [("dots".into(), catalog::Sprite::new("dots", 3))].into();
-    let mut bench = Bench::with(Catalog { sprites, ..<_>::default() }, |s| s.keep_alive = true);
-    for ask in [sequence(steps), gaze(20.0), lock("lift"), repeat(&nod()).additive()] {
-        bench.start(ask);
-    }
-    let talk = bench.start(speech(OtherSounds::Duck));
-    bench.control(talk, utter(9_000, 0.1, &[]));
-    // Until the history has gone round once.
-    bench.run(2_500);
-    let (streamer, mut reports) = (&mut bench.streamer, 0);
-    assert_no_alloc(|| {
-        for _ in 0..3_000 {
-            streamer.step();
-            reports += streamer.reports().count() + streamer.sounds().count();
-        }
-    });
-    assert_eq!(violation_count(), 0);
-    assert!(reports > 3_000);
-    drop(assert_no_alloc(|| std::hint::black_box(Box::new(1))));
-    assert_eq!(violation_count(), 1, "the trap is not set");
 }

@@ -1,5 +1,6 @@
 //! The streamer's behaviour, on simulated time. Run with `--nocapture` to see measured figures.
 
+mod allocation;
 mod blending;
 mod body;
 mod bones;

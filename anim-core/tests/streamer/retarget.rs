@@ -204,6 +204,10 @@ fn legs_are_masked_unless_asked_for() {
     let id = bench.start(play(&kneel));
     assert!(bench.run_out().iter().all(|frame| frame.joints[KNEE].position == 0.0));
     assert_eq!(bench.skipped(id), ["pf masked", "pg masked", "ph masked"]);
+    bench.start(play(&kneel));
+    bench.run(5);
+    let answer = bench.why("pg").to_string();
+    assert!(answer.contains("was masked: this limb bears weight"), "{answer}");
     let asked = play(&kneel).with(|options| options.only = vec!["left_leg".into()]);
     near(played(asked)[60][KNEE], 50.0, 0.5);
 }

@@ -9,27 +9,23 @@ use std::path::{Path, PathBuf};
 const MAX_DEPTH: usize = 32;
 const MAX_ENTRIES: usize = 500_000;
 
-const SOUNDS: [&str; 5] = ["wav", "flac", "ogg", "oga", "mp3"];
-const OTHERS: [&str; 6] = ["toml", "json", "jsonc", "bin", "tar", "png"];
-/// Skeleton files, and the meshes that URDF files name.
-const MODELS: [&str; 7] = ["bvh", "avm", "dae", "gltf", "glb", "urdf", "stl"];
-
 /// What editors and version control leave about, and the library passes over.
 pub(super) fn is_litter(name: &str) -> bool {
     name.starts_with(['.', '~'])
 }
 
-fn ends_in(name: &str, extensions: &[&str]) -> bool {
+pub(super) fn ends_in(name: &str, extensions: &[&str]) -> bool {
     let is_known = |end: &str| extensions.iter().any(|known| end.eq_ignore_ascii_case(known));
     !is_litter(name) && name.rsplit_once('.').is_some_and(|(_, end)| is_known(end))
 }
 
 pub(super) fn is_sound(name: &str) -> bool {
-    ends_in(name, &SOUNDS)
+    !is_litter(name) && bunraku_formats::is_sound_file(name)
 }
 
+/// What the library reads, and the meshes that URDF files name.
 pub(super) fn is_asset(name: &str) -> bool {
-    is_sound(name) || ends_in(name, &OTHERS) || ends_in(name, &MODELS)
+    (!is_litter(name) && bunraku_formats::is_asset_file(name)) || ends_in(name, &["stl"])
 }
 
 /// Changes whenever what a path leads to is written or replaced.

@@ -1,7 +1,7 @@
 //! Reloads and uploads through the service, on simulated time. The tests say when to reload.
 
 mod recording;
-mod stage;
+pub(super) mod stage;
 
 use std::sync::Arc;
 

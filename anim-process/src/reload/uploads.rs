@@ -9,7 +9,7 @@ use bunraku_formats::{Library, Problem, Root, Severity};
 use bunraku_proto::v1;
 use tonic::Status;
 
-use super::survey::{is_asset, is_sound};
+use super::survey::{ends_in, is_asset, is_sound};
 use crate::recorder::tape::hash;
 use crate::wire;
 
@@ -20,6 +20,8 @@ const MAX_FILES: usize = 256;
 const MAX_TOTAL: usize = 64_000_000;
 /// A status travels in a header, so a refusal can quote only so many errors.
 const MAX_QUOTED: usize = 4;
+/// Worlds and `physical.txt` are rigs, which no upload can change.
+const RIGS: [&str; 3] = ["world", "sdf", "txt"];
 
 /// The refusals that need no reading.
 pub(super) fn check(name: &str, size: usize) -> Result<(), Status> {
@@ -27,7 +29,7 @@ pub(super) fn check(name: &str, size: usize) -> Result<(), Status> {
         return Err(wire::invalid(format!("a file's name may have {MAX_NAME} bytes")));
     } else if name.contains(['/', '\\']) || name.contains(char::is_control) {
         "give a file's name alone, with no folder and no control character".into()
-    } else if !is_asset(name) {
+    } else if !is_asset(name) || ends_in(name, &RIGS) {
         "its name must end in .toml, .json, .bin, .tar, .wav, .flac, .ogg, .mp3 or .png, or as a \
          skeleton file's does, and not begin with . or ~"
             .into()

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use bunraku_core::Rig;
 use bunraku_formats::Staged;
 
-use super::pictures::{Folder, Gif, Painter, Photographer};
+use super::pictures::{Folder, Gif, Photographer};
 use super::wav::Wav;
 use super::{Error, Moment, Render, Shot, figure};
 
@@ -67,10 +67,6 @@ impl Render {
     ) -> Result<Output, Error> {
         let (rig, library) = (self.streamer.rig(), Arc::clone(&self.library));
         let failed = |cause| Error::Write { path: path.into(), cause };
-        let painter = || match rig.screen {
-            Some(screen) => Ok(Painter::new(screen, self.noise, Arc::clone(&self.library))),
-            None => Err(Error::NoScreen(rig.name.clone())),
-        };
         let file = || Staged::file(path).map_err(failed);
         let (writer, staged): (Box<dyn Writer>, _) = match format {
             Format::Trace => {
@@ -82,7 +78,7 @@ impl Render {
                 (Box::new(figure::Gif::new(painter, out).map_err(failed)?), staged)
             }
             Format::Gif => {
-                let (painter, (staged, out)) = (painter()?, file()?);
+                let (painter, (staged, out)) = (self.painter()?, file()?);
                 (Box::new(Gif::new(painter, out).map_err(failed)?), staged)
             }
             Format::Wav => {
@@ -94,7 +90,7 @@ impl Render {
                     let mut painter = self.figure_painter(shot)?;
                     Box::new(move |frame| figure::png(&mut painter, frame))
                 } else {
-                    let mut painter = painter()?;
+                    let mut painter = self.painter()?;
                     Box::new(move |frame| Ok(painter.draw(frame).to_png()))
                 };
                 let staged = Staged::folder(path).map_err(failed)?;

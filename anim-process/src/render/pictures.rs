@@ -14,22 +14,24 @@ use super::Moment;
 use super::output::Writer;
 
 /// Draws frames, keeping only the pictures that the last one showed.
-pub(super) struct Painter {
+#[derive(Debug)]
+pub struct Painter {
     library: Arc<Library>,
     renderer: Renderer,
     /// `None` for one that cannot be read, which is remembered so that it is reported once.
     pictures: BTreeMap<PictureId, Option<Picture>>,
     /// Why those cannot.
-    pub faults: Vec<(PictureId, Problem)>,
+    pub(super) faults: Vec<(PictureId, Problem)>,
 }
 
 impl Painter {
-    pub fn new(screen: Screen, noise: bool, library: Arc<Library>) -> Self {
+    pub(super) fn new(screen: Screen, noise: bool, library: Arc<Library>) -> Self {
         let mut renderer = screen.renderer();
         renderer.set_noise(noise);
         Self { library, renderer, pictures: BTreeMap::new(), faults: Vec::new() }
     }
 
+    /// The screen in this frame. A sprite that cannot be read is left out, and logged once.
     pub fn draw(&mut self, frame: &Frame) -> &Image {
         let shown = || frame.scene.sprites.iter().map(|sprite| sprite.picture);
         self.pictures.retain(|id, picture| picture.is_none() || shown().any(|it| it == *id));

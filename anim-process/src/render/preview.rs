@@ -15,7 +15,6 @@ use bunraku_formats::{Library, Problem};
 use serde::Serialize;
 
 use super::output::Writer;
-use super::pictures::Painter;
 use super::wav::Wav;
 use super::{Error, Moment, Options, Programme, Render, outfit};
 use crate::stores::warnings_of;
@@ -123,7 +122,7 @@ impl Preview {
         let failed = |cause: io::Error| Error::Failed(format!("cannot mix the sound: {cause}"));
         let (rig, library) = (render.streamer.rig().clone(), Arc::clone(&render.library));
         let mut wav = Wav::new(library.clone(), sound).map_err(failed)?;
-        let mut painter = rig.screen.map(|it| Painter::new(it, render.noise, library.clone()));
+        let mut painter = render.painter().ok();
         let (mut shown, mut bytes, mut pixels) = (None::<Image>, 0, 0);
         let in_ball = ball_parts(&rig);
         while let Some(mut moment) = render.next().transpose()? {

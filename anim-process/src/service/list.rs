@@ -1,5 +1,6 @@
 //! Listing and searching the library.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use bunraku_core::{Catalog, Clip, Rig, Samples};
@@ -24,9 +25,10 @@ pub(super) fn page(library: &Library, request: &ListRequest) -> Result<ListReply
         kinds.extend([AssetKind::Trigger, AssetKind::Group, AssetKind::Clip]);
     }
     let query = request.query.to_lowercase();
+    let words: Vec<_> = query.split_whitespace().collect();
     let matches = |name: &&str| {
-        let name = name.to_lowercase();
-        query.split_whitespace().all(|word| name.contains(word))
+        let name = LazyCell::new(|| name.to_lowercase());
+        words.iter().all(|word| name.contains(word))
     };
     let found: Vec<(i32, &str)> = (kinds.into_iter())
         .flat_map(|kind| {
@@ -51,9 +53,8 @@ pub(super) fn page(library: &Library, request: &ListRequest) -> Result<ListReply
     };
     let page = &found[first..found.len().min(first + size)];
     let more = page.last().filter(|_| first + page.len() < found.len());
-    let built_in = library.built_in_clips();
     let asset = |&(kind, name): &(i32, &str)| Asset {
-        built_in: kind == AssetKind::Clip as i32 && built_in.contains(name),
+        built_in: kind == AssetKind::Clip as i32 && library.is_built_in(name),
         ..describe(library.catalog(), kind, name)
     };
     Ok(ListReply {
@@ -63,11 +64,15 @@ pub(super) fn page(library: &Library, request: &ListRequest) -> Result<ListReply
     })
 }
 
-fn names(library: &Library, kind: AssetKind) -> BTreeSet<&str> {
+/// In order. Each page asks again, so the long lists are only walked, never sorted.
+fn names(library: &Library, kind: AssetKind) -> Vec<&str> {
     fn keys<V>(
         map: &std::collections::BTreeMap<bunraku_core::Name, V>,
     ) -> impl Iterator<Item = &str> {
         map.keys().map(|name| &**name)
+    }
+    fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+        Vec::from_iter(BTreeSet::from_iter(names))
     }
     let catalog = library.catalog();
     match kind {
@@ -76,10 +81,10 @@ fn names(library: &Library, kind: AssetKind) -> BTreeSet<&str> {
         AssetKind::Clip => keys(&catalog.clips).collect(),
         AssetKind::Sprite => keys(&catalog.sprites).collect(),
         AssetKind::Lights => {
-            keys(&catalog.light_patterns).chain(keys(&catalog.light_triggers)).collect()
+            sorted(keys(&catalog.light_patterns).chain(keys(&catalog.light_triggers)))
         }
-        AssetKind::Sound => library.sounds().collect(),
-        AssetKind::Unspecified => BTreeSet::new(),
+        AssetKind::Sound => sorted(library.sounds()),
+        AssetKind::Unspecified => Vec::new(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Recorders. Each fetches from the log at its own pace, so nothing waits or piles up for a slow one.
 
-use std::sync::Arc;
+use std::io;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use bunraku_formats::Library;
@@ -13,8 +14,9 @@ use tonic::Status;
 
 use super::{Service, aside};
 use crate::recorder::tape::{Spoken, Tape};
+use crate::recorder::{self, Writer};
 use crate::thread::Remote;
-use crate::wire;
+use crate::{lock, wire};
 
 /// The most Record calls at once. Each may hold a copy of the log.
 pub(super) const MAX_RECORDERS: usize = 4;
@@ -27,7 +29,7 @@ pub(super) type Replies = ReceiverStream<Result<v1::RecordReply, Status>>;
 
 impl Service {
     pub(super) fn start_record(&self, wish: v1::RecordRequest) -> Result<Replies, Status> {
-        let v1::RecordRequest { seconds, follow, speech } = wish;
+        let v1::RecordRequest { seconds, follow, speech, mcap } = wish;
         if !(0.0..=MAX_SECONDS).contains(&seconds) {
             let cause = format!("`seconds` must be 0 to {MAX_SECONDS}, not {seconds}");
             return Err(wire::invalid(cause));
@@ -41,6 +43,7 @@ impl Service {
             disk: self.librarian.disk(),
             has_reloaded: self.stores.edition().revision > 0,
             speech: speech.then(|| self.feeds.speech.subscribe()),
+            mcap,
             until: (!follow).then(|| Instant::now() + Duration::from_secs_f64(seconds)),
         };
         tokio::spawn(async move {
@@ -62,7 +65,46 @@ struct Recorder {
     disk: Arc<Library>,
     has_reloaded: bool,
     speech: Option<broadcast::Receiver<Spoken>>,
+    mcap: bool,
     until: Option<Instant>,
+}
+
+/// What an MCAP writer has written, until it is taken to be sent.
+#[derive(Clone, Default)]
+struct Outbox(Arc<Mutex<Vec<u8>>>);
+
+impl Outbox {
+    fn take(&self) -> Vec<u8> {
+        std::mem::take(&mut lock(&self.0))
+    }
+}
+
+impl io::Write for Outbox {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        lock(&self.0).extend(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn unwritten(cause: recorder::Error) -> Status {
+    Status::internal(format!("cannot make the MCAP file: {cause}"))
+}
+
+async fn send(
+    sender: &mpsc::Sender<Result<v1::RecordReply, Status>>,
+    bytes: &[u8],
+    is_mcap: bool,
+) -> Result<(), Status> {
+    for piece in bytes.chunks(PIECE) {
+        let mut reply = v1::RecordReply::default();
+        *if is_mcap { &mut reply.mcap } else { &mut reply.tape } = piece.into();
+        sender.send(Ok(reply)).await.map_err(|_| Status::cancelled("the recorder has gone"))?;
+    }
+    Ok(())
 }
 
 impl Recorder {
@@ -79,6 +121,9 @@ impl Recorder {
             Ok(Tape::new(seed, fresh.as_ref().unwrap_or(&disk).catalog(), now))
         })
         .await?;
+        let outbox = Outbox::default();
+        let mut file =
+            self.mcap.then(|| Writer::new(outbox.clone())).transpose().map_err(unwritten)?;
         loop {
             let is_last = self.until.is_some_and(|until| until <= Instant::now());
             let next = tape.next_note();
@@ -86,18 +131,24 @@ impl Recorder {
             let count = segments.len();
             for (index, segment) in segments.into_iter().enumerate() {
                 let spoken = if index + 1 == count { self.spoken() } else { Vec::new() };
-                tape = aside(move || {
+                let bytes;
+                (tape, file, bytes) = aside(move || {
                     tape.add_segment(&segment);
                     spoken.into_iter().for_each(|spoken| tape.add_speech(spoken));
-                    Ok(tape)
+                    let bytes = tape.take();
+                    if let Some(file) = &mut file {
+                        file.write(&bytes).map_err(unwritten)?;
+                    }
+                    Ok((tape, file, bytes))
                 })
                 .await?;
-                for piece in tape.take().chunks(PIECE) {
-                    let sent = sender.send(Ok(v1::RecordReply { tape: piece.into() })).await;
-                    sent.map_err(|_| Status::cancelled("the recorder has gone"))?;
-                }
+                send(sender, &if self.mcap { outbox.take() } else { bytes }, self.mcap).await?;
             }
             if is_last {
+                if let Some(file) = file {
+                    aside(move || file.finish().map_err(unwritten)).await?;
+                    send(sender, &outbox.take(), true).await?;
+                }
                 return Ok(());
             }
             tokio::time::sleep(FETCH_EVERY).await;

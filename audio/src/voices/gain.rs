@@ -27,6 +27,16 @@ impl Duck {
         self.pending.insert(place, (at, if gain.is_nan() { 1.0 } else { gain.clamp(0.0, 1.0) }));
     }
 
+    /// Turns down a block that begins at `start`.
+    pub fn apply(&mut self, start: i64, block: &mut [f32]) {
+        let end = start + block.len() as i64;
+        if self.gain == self.target && self.pending.last().is_none_or(|&(at, _)| at >= end) {
+            block.iter_mut().for_each(|sample| *sample *= self.gain);
+        } else {
+            (start..).zip(block).for_each(|(now, sample)| *sample *= self.advance(now, 1));
+        }
+    }
+
     /// Moves on by `elapsed` samples, the last of which is `now`, and gives the gain there.
     pub fn advance(&mut self, now: i64, elapsed: i64) -> f32 {
         self.aim(now);
@@ -69,7 +79,15 @@ impl PeakLimiter {
         Self { peak: 1.0, hold: 0 }
     }
 
-    pub fn limit(&mut self, sample: f32) -> f32 {
+    pub fn apply(&mut self, block: &mut [f32]) {
+        // Without an early exit, the search vectorises.
+        let is_loud = block.iter().fold(false, |loud, sample| loud | (sample.abs() > 1.0));
+        if is_loud || self.peak > 1.0 {
+            block.iter_mut().for_each(|sample| *sample = self.limit(*sample));
+        }
+    }
+
+    fn limit(&mut self, sample: f32) -> f32 {
         match self.hold.checked_sub(1) {
             Some(left) => self.hold = left,
             None => self.peak = (self.peak * Self::RELEASE).max(1.0),

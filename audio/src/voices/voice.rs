@@ -50,7 +50,17 @@ impl Voice {
     /// Adds itself to a block that begins at `start`.
     pub fn add_to(&self, start: i64, block: &mut [f32]) {
         let samples = self.sound.samples();
-        for now in self.start.max(start)..self.end().min(start + block.len() as i64) {
+        let (from, to) = (self.start.max(start), self.end().min(start + block.len() as i64));
+        if from >= to {
+            return;
+        }
+        // Between its fades, which is nearly always, the loop is plain enough to vectorise.
+        let risen = self.fade_in.map_or(from, |at| (at + FADE_IN).clamp(from, to));
+        let falls = self.fade_out.unwrap_or(to).min(self.sound_end()).clamp(risen, to);
+        let steady = &mut block[(risen - start) as usize..(falls - start) as usize];
+        let unplayed = samples.get((risen - self.start) as usize..).unwrap_or_default();
+        steady.iter_mut().zip(unplayed).for_each(|(sum, sample)| *sum += sample * self.gain);
+        for now in (from..risen).chain(falls..to) {
             let rise = self.fade_in.map_or(1.0, |at| ease(now - at, FADE_IN));
             let fall = self.fade_out.map_or(0.0, |at| ease(now - at, FADE_OUT));
             let sample = samples[((now - self.start) as usize).min(samples.len() - 1)];

@@ -3,25 +3,16 @@
 use std::time::Instant;
 
 use bunraku_engine::Client;
-use serde_json::json;
 
 use crate::processes::Stage;
+use crate::scale::generated;
 use crate::spread::Spread;
-use crate::support::Scratch;
 use crate::{block_on, row};
 
 const CLIPS: usize = 5_000;
 
 pub fn run() {
-    let scratch = Scratch::new();
-    for index in 0..CLIPS {
-        let key = |at: usize| json!({"Name": "HeadAngleKeyFrame", "triggerTime_ms": 99 * at, "durationTime_ms": 99, "angle_deg": at});
-        let name = format!("anim_generated_for_the_listing_benchmark_{index:04}");
-        scratch.write(
-            &format!("{name}.json"),
-            json!({name: Vec::from_iter((0..20).map(key))}).to_string(),
-        );
-    }
+    let scratch = generated(CLIPS, 20);
     block_on(async {
         let stage = Stage::with_assets(&[], Some(scratch.path(""))).await;
         let _playing = stage.client.play("dance").forever().start().await.unwrap();
@@ -41,7 +32,7 @@ pub fn run() {
         row(format_args!("Connect, with {CLIPS} clips loaded"), connecting);
         row("List them all", listing);
         row(
-            "Frames late or skipped meanwhile",
+            "Frames late or skipped while listing",
             format_args!("{late} of {}", after.frames - before.frames),
         );
     });

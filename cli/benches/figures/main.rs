@@ -1,32 +1,46 @@
 //! The figures of docs/performance.md: `cargo bench [-- SECTION...]`.
 //!
-//! They are for our own pack, or for the resource root that `BUNRAKU_BENCH_ASSETS` names.
+//! They are for our own pack, or for the resource root that `BUNRAKU_BENCH_ASSETS` names. The soak
+//! runs only when it is named. `scripts/benchmark.py` adds the peers and the targets.
 
+mod face;
 mod frame;
+mod launch;
 mod listing;
 mod load;
 mod physics;
 mod processes;
 mod reload;
+mod render;
+mod scale;
 mod sharing;
+mod skeleton;
+mod soak;
 mod spread;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 mod sway;
+mod usage;
 
 use std::fmt::Display;
 
 use bunraku_formats::Root;
 
-const SECTIONS: [(&str, fn()); 8] = [
+const SECTIONS: [(&str, fn()); 14] = [
     ("load", load::run),
+    ("launch", launch::run),
+    ("face", face::run),
     ("frame", frame::run),
+    ("render", render::run),
     ("processes", processes::run),
+    ("scale", scale::run),
     ("sharing", sharing::run),
     ("listing", listing::run),
     ("reload", reload::run),
+    ("skeleton", skeleton::run),
     ("sway", sway::run),
     ("physics", physics::run),
+    ("soak", soak::run),
 ];
 
 fn main() {
@@ -40,7 +54,7 @@ fn main() {
     }
     println!("| Work | Figure |\n|---|---|");
     for (name, run) in SECTIONS {
-        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+        if (wanted.is_empty() && name != "soak") || wanted.iter().any(|wanted| wanted == name) {
             run();
         }
     }
@@ -52,6 +66,12 @@ fn row(work: impl Display, figure: impl Display) {
 
 fn assets() -> Option<String> {
     std::env::var("BUNRAKU_BENCH_ASSETS").ok()
+}
+
+/// What to call the library in a row.
+fn library_name() -> String {
+    let name = |root: String| std::fs::canonicalize(root).unwrap().file_name().unwrap().to_owned();
+    assets().map_or("our pack".into(), |root| format!("the `{}` root", name(root).display()))
 }
 
 fn roots() -> Vec<Root> {

@@ -1,12 +1,12 @@
 //! The real processes on loopback and the timer: how soon they answer, and what they cost.
 
-use std::fs;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use bunraku_engine::{AssetKind, Client, Clip, Step};
 
 use crate::spread::Spread;
 use crate::support::{Process, Scratch, trace};
+use crate::usage::{Meter, resident_mb};
 use crate::{assets, block_on, row};
 
 /// A driver and an animation process that have found each other.
@@ -34,21 +34,6 @@ impl Stage {
     }
 }
 
-pub fn resident_mb(process: &Process) -> f64 {
-    let status =
-        fs::read_to_string(format!("/proc/{}/status", process.pid().as_raw_nonzero())).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-    line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1.024e-3
-}
-
-/// User and system time, which Linux counts in hundredths of a second.
-fn cpu_seconds(process: &Process) -> f64 {
-    let stat =
-        fs::read_to_string(format!("/proc/{}/stat", process.pid().as_raw_nonzero())).unwrap();
-    let fields = stat.rsplit_once(") ").unwrap().1.split(' ');
-    fields.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
-}
-
 pub fn unix_now() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap()
 }
@@ -71,12 +56,11 @@ async fn cost() {
     let _playing = stage.client.sequence(steps).start().await.unwrap();
 
     let both = [("animation process", &stage.anim), ("driver", &stage.robot)];
-    let (start, before) = (Instant::now(), both.map(|(_, process)| cpu_seconds(process)));
+    let meters = both.map(|(_, process)| Meter::start(process));
     tokio::time::sleep(Duration::from_secs(20)).await;
-    for ((name, process), before) in both.into_iter().zip(before) {
-        let share = (cpu_seconds(process) - before) / start.elapsed().as_secs_f64();
-        let figure =
-            format!("{:.1}% of a core, {:.0} MB resident", share * 100.0, resident_mb(process));
+    for ((name, process), meter) in both.into_iter().zip(meters) {
+        let (share, memory) = (meter.percent_of_a_core(), resident_mb(process));
+        let figure = format!("{share:.1}% of a core, {memory:.0} MB resident");
         row(format_args!("The {name}, playing for 20 s"), figure);
     }
 }

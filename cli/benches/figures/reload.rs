@@ -9,7 +9,7 @@ use crate::spread::Spread;
 use crate::support::{Process, Scratch};
 use crate::{assets, block_on, row};
 
-const TURNS: usize = 40;
+const TURNS: usize = 12;
 
 fn clip(event: &str) -> String {
     format!("version = 1\n[clip.under_edit]\nevents = [{{ name = {event:?} }}]\n")
@@ -46,7 +46,7 @@ pub fn run() {
         for (index, (way, save)) in ways.into_iter().enumerate() {
             let mut waits = Spread::default();
             for turn in 0..TURNS {
-                tokio::time::sleep(Duration::from_millis(400 + 7 * turn as u64)).await;
+                tokio::time::sleep(Duration::from_millis(400 + 23 * turn as u64)).await;
                 let (event, start) = (format!("SAVE_{index}_{turn}"), Instant::now());
                 save(clip(&event));
                 until_in_use(&client, &event).await;
@@ -65,6 +65,6 @@ pub fn run() {
         let late =
             after.late_frames + after.skipped_frames - before.late_frames - before.skipped_frames;
         let figure = format!("{late} of {}", after.frames - before.frames);
-        row("Frames late or skipped meanwhile", figure);
+        row("Frames late or skipped while reloading", figure);
     });
 }

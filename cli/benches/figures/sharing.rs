@@ -7,9 +7,10 @@ use bunraku_proto::v1;
 use rustix::process::{Signal, kill_process};
 use tokio_stream::StreamExt;
 
-use crate::processes::{Stage, applied, resident_mb, unix_now};
+use crate::processes::{Stage, applied, unix_now};
 use crate::spread::Spread;
 use crate::support::{Process, Scratch, eventually, trace};
+use crate::usage::resident_mb;
 use crate::{block_on, row};
 
 pub fn run() {
@@ -20,7 +21,7 @@ pub fn run() {
             time_to_free(&stage, Signal::KILL, 20).await,
         );
         row(
-            "The same client is frozen, with a lease of 1 s",
+            "A client that holds the head is frozen, with a lease of 1 s: until it is free",
             time_to_free(&stage, Signal::STOP, 5).await,
         );
     });
@@ -48,7 +49,7 @@ async fn time_to_free(stage: &Stage, signal: Signal, times: u32) -> Spread {
 /// The library merges targets before it sends them, so this client speaks the API itself.
 async fn flood() {
     const BATCH: u64 = 100;
-    const SECONDS: u64 = 20;
+    const SECONDS: u64 = 10;
     let scratch = Scratch::new();
     let log = scratch.path("driver.jsonl");
     let stage = Stage::start(&["--log", &log]).await;
@@ -118,7 +119,7 @@ async fn flood() {
     let late = after.2.late_frames - before.2.late_frames;
     let memory = format!("{:.1} to {:.1} MB resident", before.1, after.1);
     row(
-        format_args!("{rate:.0} targets a second for {SECONDS} s"),
+        format_args!("One client sends {rate:.0} targets a second for {SECONDS} s"),
         format_args!("{missed} frames missed, {late} late; {memory}"),
     );
     row(

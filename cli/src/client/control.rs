@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bunraku_engine::{Control, Mood, RequestId};
+use bunraku_engine::{Control, EyeStyle, Mood, RequestId};
 use serde_json::json;
 
 use super::hold::{GazeArgs, PoseArgs};
@@ -92,11 +92,15 @@ pub struct SetArgs {
     /// The eyes' saturation, 0 to 1
     #[arg(long, group = "any", value_parser = parse::share)]
     saturation: Option<f32>,
+    /// How the eyes are drawn: vector, cozmo, or own for the rig's
+    #[arg(long, value_name = "STYLE", group = "any")]
+    eye_style: Option<EyeStyle>,
     #[command(flatten)]
     common: Common,
 }
 
-pub async fn set(SetArgs { mood, hue, saturation, common }: SetArgs) -> anyhow::Result<()> {
+pub async fn set(args: SetArgs) -> anyhow::Result<()> {
+    let SetArgs { mood, hue, saturation, eye_style, common } = args;
     let robot = common.connect().await?;
     if let Some(mood) = mood {
         robot.set_mood(mood).await?;
@@ -107,13 +111,17 @@ pub async fn set(SetArgs { mood, hue, saturation, common }: SetArgs) -> anyhow::
     if let Some(saturation) = saturation {
         robot.set_saturation(saturation).await?;
     }
+    if let Some(style) = eye_style {
+        robot.set_eye_style(style).await?;
+    }
     #[derive(serde::Serialize)]
     struct Settings {
         mood: Mood,
         hue: f32,
         saturation: f32,
+        eye_style: EyeStyle,
     }
-    let bunraku_engine::Status { mood, hue, saturation, .. } = robot.status().await?;
+    let bunraku_engine::Status { mood, hue, saturation, eye_style, .. } = robot.status().await?;
     let line = format!("mood {mood}, hue {hue:.2}, saturation {saturation:.2}");
-    Ok(common.show(&Settings { mood, hue, saturation }, [line])?)
+    Ok(common.show(&Settings { mood, hue, saturation, eye_style }, [line])?)
 }

@@ -25,7 +25,7 @@ pub struct Args {
     what: PathBuf,
     /// Of raw samples
     #[arg(long, value_name = "HZ", default_value_t = 48_000)]
-    rate: u32,
+    sample_rate: u32,
     /// Of raw samples
     #[arg(long, value_name = "N", default_value_t = 1)]
     channels: u32,
@@ -79,7 +79,8 @@ impl Args {
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (what, sharing) = (&args.what, &args.sharing);
     let (pcm, source): (_, Box<dyn Read + Send>) = if what == "-" {
-        let pcm = Pcm { sample_rate: args.rate, channels: args.channels, format: args.format };
+        let pcm =
+            Pcm { sample_rate: args.sample_rate, channels: args.channels, format: args.format };
         (pcm, Box::new(io::stdin()))
     } else if is_file(what) {
         let sound = Sound::decode(read(what, MAX_FILE)?).with_context(|| format!("{what:?}"))?;

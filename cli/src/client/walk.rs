@@ -22,7 +22,7 @@ pub struct Args {
     speed: Option<f32>,
     /// Positive to the left
     #[arg(long, value_name = "DEG_PER_S", allow_hyphen_values = true, group = "motion")]
-    turn: Option<f32>,
+    turn_rate_deg_s: Option<f32>,
     /// End after this long, instead of at Ctrl-C
     #[arg(long, value_name = "N", value_parser = parse::seconds)]
     seconds: Option<Duration>,
@@ -30,14 +30,15 @@ pub struct Args {
     sharing: Sharing,
 }
 
-pub async fn run(Args { speed, turn, seconds, sharing }: Args) -> anyhow::Result<ExitCode> {
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let Args { speed, turn_rate_deg_s, seconds, sharing } = args;
     // Nobody renews a detached walk, so its lease must outlast it.
     let lease = sharing.detach.then(|| seconds.context("a detached walk needs --seconds"));
     let lease = lease.transpose()?.map(|time| time.saturating_add(Duration::from_secs(1)));
     let robot = sharing.connect().await?;
     await_driver(&robot).await?;
     let walk = Walk::at(Speed::metres_per_second(speed.unwrap_or(0.0)))
-        .turning(TurnRate::degrees_per_second(turn.unwrap_or(0.0)));
+        .turning(TurnRate::degrees_per_second(turn_rate_deg_s.unwrap_or(0.0)));
     let request = given(robot.walk(walk), seconds, Request::duration);
     follow(given(request, lease, Request::lease), &sharing, Interrupt::Finishes).await
 }

@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{self, IsTerminal, Write};
 
-use bunraku_proto::v1::watch_update::Item;
-use bunraku_proto::v1::{Frame, Status};
+use bunraku_engine::{Frame, Screen, Status, WatchUpdate};
 
 use super::portrait;
 use super::troupe::Addresses;
@@ -28,8 +27,8 @@ const REFRESH: u64 = 30;
 pub struct Dashboard {
     addresses: Addresses,
     suggestion: Suggestion,
-    frame: Frame,
-    status: Status,
+    frame: Option<Frame>,
+    status: Option<Box<Status>>,
     events: VecDeque<String>,
     logs: VecDeque<(&'static str, String)>,
     /// What the terminal shows; `None` until the alternate screen is entered.
@@ -60,21 +59,17 @@ impl Dashboard {
             News::Ready(addresses, suggestion) => {
                 (self.addresses, self.suggestion) = (addresses, suggestion);
             }
-            News::Status(status) => self.status = *status,
+            News::Status(status) => self.status = Some(status),
             News::Log(role, line) if !io::stderr().is_terminal() => view::log(role, &line),
             News::Log(role, line) => keep(&mut self.logs, (role, line), KEPT_LOGS),
-            News::Watched(update) => {
-                if let Some(Item::Frame(frame)) = update.item {
-                    for event in &frame.events {
-                        keep(
-                            &mut self.events,
-                            format!("{event} at {:.1} s", frame.time),
-                            KEPT_EVENTS,
-                        );
-                    }
-                    self.frame = frame;
+            News::Watched(WatchUpdate::Frame(frame)) => {
+                let seconds = frame.time.as_secs_f64();
+                for event in &frame.events {
+                    keep(&mut self.events, format!("{event} at {seconds:.1} s"), KEPT_EVENTS);
                 }
+                self.frame = Some(frame);
             }
+            News::Watched(_) => {}
         }
     }
 
@@ -85,13 +80,16 @@ impl Dashboard {
         let (columns, rows) = size.filter(|&(x, y)| x > 0 && y > 0).unwrap_or((80, 24));
         let tracks = self.tracks();
         let room = usize::saturating_sub(rows, tracks.len());
-        let face = self.frame.screen.as_ref().map(|screen| portrait::lines(screen, columns, room));
+        let screen = self.frame.as_ref().and_then(|frame| frame.screen.as_ref());
+        let face = screen.map(|Screen { rgb565, width_px, height_px, .. }| {
+            portrait::lines(rgb565, [*width_px, *height_px], columns, room)
+        });
         let mut lines: Vec<_> = face.into_iter().flatten().chain(tracks).collect();
         lines.resize(rows, String::new());
 
         let mut text = String::from(if self.shown.is_none() { ENTER } else { "" });
         let shown = self.shown.get_or_insert_default();
-        let occasion = (columns, rows, self.frame.number / REFRESH);
+        let occasion = (columns, rows, self.frame.as_ref().map_or(0, |it| it.number) / REFRESH);
         for (row, line) in lines.iter().enumerate() {
             if shown.occasion != occasion || shown.lines.get(row) != Some(line) {
                 // After a full line, erasing would take its last cell too.
@@ -110,12 +108,11 @@ impl Dashboard {
     }
 
     fn tracks(&self) -> Vec<String> {
-        let Self { frame, status, .. } = self;
-        if self.addresses.anim.is_empty() {
+        let Self { frame: Some(frame), status: Some(status), .. } = self else {
             return vec![" Starting…".into()];
-        }
+        };
         let row = |label: &str, text: String| format!(" {DIM}{label:6} {PLAIN}{text}");
-        let clip = if frame.clip.is_empty() { "–".into() } else { printable(&frame.clip) };
+        let clip = printable(frame.clip.as_deref().unwrap_or("–"));
         let mut lines = vec![row("clip", format!("{BOLD}{clip}"))];
         for joint in view::joints(status) {
             let position = frame.joints.get(&joint.name).copied().unwrap_or(joint.min);
@@ -127,16 +124,15 @@ impl Dashboard {
             }
             lines.push(row(&printable(&joint.name), text));
         }
-        let rig = status.rig.as_ref();
-        let full_speed = rig.map_or(1.0, |rig| rig.max_drive_speed.max(1e-3));
+        let rig = &status.rig;
+        let full_speed = rig.max_drive_speed.as_metres_per_second().max(1e-3);
         let treads = [frame.left, frame.right].map(|speed| {
+            let speed = speed.as_metres_per_second();
             format!("{} {:5.0} mm/s", bar(0.5, 0.5 + speed / full_speed / 2.0), speed * 1_000.0)
         });
-        let all = rig.map_or(&[][..], |rig| &rig.joints);
-        let balls = all.iter().filter(|joint| joint.name.ends_with(".qw")).count();
+        let balls = rig.joints.iter().filter(|joint| joint.name.ends_with(".qw")).count();
         lines.extend((balls > 0).then(|| row("bones", format!("{balls}, which the studio shows"))));
-        lines
-            .extend(rig.and_then(|rig| rig.track_width).map(|_| row("treads", treads.join("   "))));
+        lines.extend(rig.track_width.map(|_| row("treads", treads.join("   "))));
         let lights = frame.lights.iter().map(|light| match light.to_be_bytes() {
             [_, 0, 0, 0] => format!("{DIM}○{PLAIN} "),
             [_, red, green, blue] => format!("\x1b[38;2;{red};{green};{blue}m●{PLAIN} "),
@@ -144,8 +140,9 @@ impl Dashboard {
         lines.extend((!frame.lights.is_empty()).then(|| row("lights", lights.collect())));
         let events: Vec<_> = self.events.iter().rev().map(|event| printable(event)).collect();
         lines.push(row("events", events.join(", ")));
-        let clock = status.clock.clone().unwrap_or_default();
-        let (source, lead, late) = (view::clock(status), clock.lead * 1_000.0, clock.late_frames);
+        let clock = &status.clock;
+        let (source, lead, late) =
+            (&clock.source, clock.lead.as_secs_f64() * 1_000.0, clock.late_frames);
         let driver = printable(view::driver(status));
         let timing = format!("{source}, lead {lead:.0} ms, frame {}, {late} late", frame.number);
         lines.push(row("clock", format!("{timing}   {DIM}driver{PLAIN} {driver}")));

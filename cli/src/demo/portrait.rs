@@ -2,12 +2,9 @@
 
 use std::fmt::Write;
 
-use bunraku_proto::v1::Screen;
-
-/// The screen, shrunk to fit so many columns and rows.
-pub fn lines(screen: &Screen, columns: usize, rows: usize) -> Vec<String> {
-    let (width, height) = (screen.width_px as usize, screen.height_px as usize);
-    let pixels = screen.rgb565.as_chunks::<2>().0;
+/// A screen's RGB565 pixels, shrunk to fit so many columns and rows.
+pub fn lines(pixels: &[u16], size_px: [u32; 2], columns: usize, rows: usize) -> Vec<String> {
+    let [width, height] = size_px.map(|side| side as usize);
     if pixels.is_empty() || pixels.len() != width * height {
         return Vec::new();
     }
@@ -23,7 +20,7 @@ pub fn lines(screen: &Screen, columns: usize, rows: usize) -> Vec<String> {
         let (across, down) = (span(column, columns, width), span(half, rows * 2, height));
         let (count, mut sums) = (across.len() * down.len(), [0; 3]);
         for &pixel in down.flat_map(|y| &pixels[y * width..][across.clone()]) {
-            let pixel = usize::from(u16::from_le_bytes(pixel));
+            let pixel = usize::from(pixel);
             sums = [sums[0] + (pixel >> 11), sums[1] + (pixel >> 5 & 63), sums[2] + (pixel & 31)];
         }
         [sums[0] * 255 / 31 / count, sums[1] * 255 / 63 / count, sums[2] * 255 / 31 / count]
@@ -48,25 +45,20 @@ pub fn lines(screen: &Screen, columns: usize, rows: usize) -> Vec<String> {
 mod tests {
     use super::*;
 
-    fn screen(width_px: u32, height_px: u32, pixels: &[u16]) -> Screen {
-        let rgb565: Vec<_> = pixels.iter().flat_map(|pixel| pixel.to_le_bytes()).collect();
-        Screen { width_px, height_px, rgb565 }
-    }
-
     #[test]
     fn a_cell_shows_its_upper_pixel_over_its_lower() {
-        let lines = lines(&screen(1, 2, &[0xf800, 0x001f]), 80, 24);
+        let lines = lines(&[0xf800, 0x001f], [1, 2], 80, 24);
         assert_eq!(lines, ["\x1b[38;2;255;0;0m\x1b[48;2;0;0;255m▀"]);
     }
 
     #[test]
     fn the_face_fits_any_terminal() {
-        let screen = screen(184, 96, &vec![0x07e0; 184 * 96]);
+        let screen = vec![0x07e0; 184 * 96];
         for (columns, rows) in [(0, 0), (1, 1), (3, 90), (80, 0), (80, 15), (80, 50), (300, 90)] {
-            let lines = lines(&screen, columns, rows);
+            let lines = lines(&screen, [184, 96], columns, rows);
             assert!(lines.len() <= rows);
             assert!(lines.iter().all(|line| line.matches('▀').count() <= columns));
         }
-        assert_eq!(lines(&screen, 300, 90).len(), 48);
+        assert_eq!(lines(&screen, [184, 96], 300, 90).len(), 48);
     }
 }

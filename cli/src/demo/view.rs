@@ -2,8 +2,8 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use bunraku_proto::v1::watch_update::Item;
-use bunraku_proto::v1::{Frame, Joint, Outcome, Status, Update, WatchUpdate, update};
+use bunraku_engine::News as Said;
+use bunraku_engine::{Frame, Joint, JointUnit, Outcome, Status, Update, WatchUpdate};
 use tokio::sync::mpsc;
 
 use super::dashboard::Dashboard;
@@ -90,21 +90,22 @@ impl View {
             News::Log(role, line) => log(role, &line),
             News::Status(status) => {
                 *shown = joints(&status).cloned().collect();
-                let now = format!("clock {}, driver {}", clock(&status), driver(&status));
+                let now = format!("clock {}, driver {}", status.clock.source, driver(&status));
                 if now != *setup {
-                    print::line(format_args!("{:8.3}  {now}", status.time))?;
+                    print::line(format_args!("{:8.3}  {now}", status.time.as_secs_f64()))?;
                     *setup = now;
                 }
             }
-            News::Watched(WatchUpdate { item: Some(Item::Update(update)) }) => {
+            News::Watched(WatchUpdate::Update(update)) => {
                 if let Some(text) = describe(&update) {
-                    print::line(format_args!("{:8.3}  {text}", update.time))?;
+                    print::line(format_args!("{:8.3}  {text}", update.time.as_secs_f64()))?;
                 }
             }
-            News::Watched(WatchUpdate { item: Some(Item::Frame(frame)) }) => {
+            News::Watched(WatchUpdate::Frame(frame)) => {
                 if frame.number >= *next_frame && !setup.is_empty() {
                     *next_frame = frame.number + PLAIN_PERIOD;
-                    print::line(format_args!("{:8.3}  {}", frame.time, tracks(&frame, shown)))?;
+                    let seconds = frame.time.as_secs_f64();
+                    print::line(format_args!("{seconds:8.3}  {}", tracks(&frame, shown)))?;
                 }
             }
             News::Watched(_) => {}
@@ -131,25 +132,19 @@ pub fn hint(address: &str, suggestion: Suggestion) -> String {
     format!("{opening}: bunraku {command}{option}")
 }
 
-pub fn clock(status: &Status) -> &str {
-    status.clock.as_ref().map_or("unknown", |clock| &clock.source)
-}
-
 pub fn driver(status: &Status) -> &str {
-    let connected = status.driver.as_ref().filter(|driver| driver.connected);
-    connected.map_or("not connected", |driver| &driver.backend)
+    status.driver.backend.as_deref().filter(|_| status.driver.connected).unwrap_or("not connected")
 }
 
 /// The first few angles and lengths. The parts of a ball joint would tell a reader nothing.
 pub fn joints(status: &Status) -> impl Iterator<Item = &Joint> {
-    let all = status.rig.iter().flat_map(|rig| &rig.joints);
-    all.filter(|joint| joint.unit != "1").take(MAX_JOINTS)
+    status.rig.joints.iter().filter(|joint| joint.unit != JointUnit::Ratio).take(MAX_JOINTS)
 }
 
 /// In degrees or millimetres.
 pub fn joint(joint: &Joint, position: f32) -> String {
-    match joint.unit.as_str() {
-        "m" => format!("{:5.1} mm", position * 1_000.0),
+    match joint.unit {
+        JointUnit::Metres => format!("{:5.1} mm", position * 1_000.0),
         _ => format!("{:5.1}°", position.to_degrees()),
     }
 }
@@ -158,20 +153,22 @@ fn tracks(frame: &Frame, joints: &[Joint]) -> String {
     let show =
         |it: &Joint| Some(format!("{} {}", it.name, joint(it, *frame.joints.get(&it.name)?)));
     let joints: Vec<_> = joints.iter().filter_map(show).collect();
-    let [left, right] = [frame.left, frame.right].map(|speed| speed * 1_000.0);
+    let [left, right] =
+        [frame.left, frame.right].map(|speed| speed.as_metres_per_second() * 1_000.0);
     let lights: Vec<_> = frame.lights.iter().map(|light| format!("#{light:06x}")).collect();
     let (joints, lights) = (joints.join("  "), lights.join(" "));
-    format!("{joints}  treads {left:4.0} {right:4.0} mm/s  lights {lights}  {}", frame.clip)
+    let clip = frame.clip.as_deref().unwrap_or_default();
+    format!("{joints}  treads {left:4.0} {right:4.0} mm/s  lights {lights}  {clip}")
 }
 
 fn describe(update: &Update) -> Option<String> {
-    match update.news.as_ref()? {
-        update::News::Accepted(_) => None,
-        update::News::Started(started) => Some(format!("started {}", started.name)),
-        update::News::Event(event) => Some(format!("event {}", event.name)),
-        update::News::Result(result) if result.outcome() == Outcome::Completed => {
-            Some(format!("completed {}", result.name))
+    match &update.news {
+        Said::Started { name, .. } => Some(format!("started {name}")),
+        Said::Event { name, .. } => Some(format!("event {name}")),
+        Said::Result(ending) if ending.outcome == Outcome::Completed => {
+            Some(format!("completed {}", ending.name))
         }
-        update::News::Result(result) => Some(format!("ended {}: {}", result.name, result.detail)),
+        Said::Result(ending) => Some(format!("ended {}: {}", ending.name, ending.detail)),
+        _ => None,
     }
 }

@@ -17,14 +17,15 @@ fn a_killed_recorders_file_replays_as_the_driver_logged_it() {
     recorder.await_line("recording to ");
     run(&["play", "greet", "--anim", &anim]).exits(0);
     eventually("the clip's end on the disk", || {
-        let frames =
-            (run(&["replay", &file, "--out", &out]).code == Some(0)).then(|| trace(&out))?;
+        let frames = (run(&["replay", &file, "--out", &out, "--force"]).code == Some(0))
+            .then(|| trace(&out))?;
         let played = frames.iter().any(|frame| !frame["clip"].is_null());
         (played && frames.last()?["clip"].is_null()).then_some(())
     });
     assert_eq!(recorder.stop(Signal::KILL).code, None);
 
-    let said = run(&["replay", &file, "--out", &out]).exits(0).stdout;
+    run(&["replay", &file, "--out", &out]).exits(1).logs(&["exists; --force replaces it"]);
+    let said = run(&["replay", &file, "--out", &out, "--force"]).exits(0).stdout;
     assert!(
         ["seed 7", "cut off", "matched bit for bit"].iter().all(|it| said.contains(it)),
         "{said}"

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::net::UdpSocket;
 use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -221,4 +222,51 @@ fn render_shows_its_frames_on_a_running_robots_face_and_lets_go_of_it() {
     render.stop(Signal::INT).exits(1).logs(&["interrupted"]);
     let is_idle = || status(&anim.address)["activities"] == json!([]);
     eventually("the face to be free", || is_idle().then_some(()));
+}
+
+/// How many bytes the kernel has read for a process or a thread, given its folder in /proc.
+fn bytes_read(folder: &Path) -> usize {
+    let counts = fs::read_to_string(folder.join("io")).unwrap();
+    counts.lines().find_map(|line| line.strip_prefix("rchar: ")).unwrap().parse().unwrap()
+}
+
+#[test]
+fn the_threads_that_make_and_apply_frames_read_no_file() {
+    /// Less than any file here. The allocator reads a few bytes of the system's settings.
+    const FEW_BYTES: usize = 64;
+    let scratch = Scratch::new();
+    let built_in = |name| bunraku_resources::PACK.iter().find(|it| it.0 == name).unwrap().1;
+    let (sound, picture) = (built_in("sounds/purr.wav"), built_in("sprites/question.png"));
+    let shown = |event| {
+        let keys = "sounds = [{ sound = \"own\" }]\nsprites = [{ for = 200, show = \"own\" }]\n";
+        file("shown", event) + keys
+    };
+    assert!([sound.len(), picture.len(), shown("A").len()].iter().all(|&size| size > FEW_BYTES));
+    let save = |event| {
+        scratch.write("own.wav", sound);
+        scratch.write("own.png", picture);
+        scratch.write("shown.toml", shown(event));
+    };
+    save("FIRST");
+    let (robot, link) = Process::robot(&[]);
+    let (process, address) = Process::anim(&link, &["--assets", &scratch.path("")]);
+    let anim = Anim { process, address, _driver: UdpSocket::bind(ANY_PORT).unwrap() };
+    eventually("the driver", || {
+        (status(&anim.address)["driver"]["connected"] == true).then_some(())
+    });
+    let folder = |process: &Process| PathBuf::from(format!("/proc/{}", process.pid().as_raw_pid()));
+
+    let before = bytes_read(&folder(&anim.process));
+    anim.run(&["play", "shown"]).exits(0);
+    assert!(bytes_read(&folder(&anim.process)) >= before + sound.len());
+    save("SECOND");
+    anim.comes_to("shown", Some("SECOND"));
+    anim.run(&["play", "shown"]).exits(0);
+
+    for (process, name) in [(&anim.process, "streamer\n"), (&robot, "robot-driver\n")] {
+        let threads = fs::read_dir(folder(process).join("task")).unwrap();
+        let is_it = |it: &PathBuf| fs::read_to_string(it.join("comm")).is_ok_and(|it| it == name);
+        let read = bytes_read(&threads.map(|it| it.unwrap().path()).find(is_it).unwrap());
+        assert!(read <= FEW_BYTES, "{name:?} read {read} bytes");
+    }
 }

@@ -70,7 +70,7 @@ fn a_fall_fails_the_walk_and_a_restart_mends_it() {
     run(&["sim", "restart", "--anim", &anim]).exits(0);
     let stands = || status(&anim)["robot"]["body"]["gait"]["stride"] == "standing";
     eventually("it to stand", || stands().then_some(()));
-    run(&["walk", "--turn", "20", "--seconds", "0.3", "--anim", &anim]).exits(0);
+    run(&["walk", "--turn-rate-deg-s", "20", "--seconds", "0.3", "--anim", &anim]).exits(0);
 }
 
 #[test]

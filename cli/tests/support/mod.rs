@@ -35,9 +35,11 @@ fn poll<T>(mut ready: impl FnMut() -> Option<T>) -> Option<T> {
     }
 }
 
-/// The program, with backtraces on so that one would show.
+/// The program, with backtraces on so that one would show. `BUNRAKU_TEST_PROGRAM` names another
+/// build of it.
 pub fn bunraku(args: &[impl AsRef<OsStr>]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_bunraku"));
+    let program = std::env::var_os("BUNRAKU_TEST_PROGRAM");
+    let mut command = Command::new(program.unwrap_or(env!("CARGO_BIN_EXE_bunraku").into()));
     command.args(args).env("RUST_BACKTRACE", "1").env_remove("RUST_LOG");
     // The user's own settings may name a real robot.
     for (name, _) in std::env::vars_os().filter(|it| it.0.to_string_lossy().starts_with("BUNRAKU_"))

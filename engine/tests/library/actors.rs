@@ -24,7 +24,7 @@ async fn a_controller_drives_an_actor_which_then_goes_back_to_its_script() {
         clock: ClockChoice::Timer,
         seed: 1,
     };
-    let server = Server::start(config).await.unwrap();
+    let server = Server::start(config, Default::default()).await.unwrap();
     let robot = soon(Client::connect_when_ready(server.address().to_string())).await.unwrap();
     let is_at = async |x: f32| {
         let why = robot.why("box.x", Duration::ZERO).await;

@@ -1,4 +1,4 @@
-use bunraku_engine::{Client, News, Topic, WatchUpdate, run_engine};
+use bunraku_engine::{Client, Engine, News, Topic, WatchUpdate};
 
 use crate::{Stage, ms, soon, until};
 
@@ -40,8 +40,10 @@ async fn the_engine_answers_events_gives_way_and_survives_a_restart() {
         soon(robot.ready()).await;
         until(async || engine_is_playing(&robot).await).await;
     };
+    let engine =
+        async { Engine::default().run(Client::connect_when_ready(&address).await.unwrap()).await };
     tokio::select! {
-        Err(error) = run_engine(&address, &[]) => panic!("{error}"),
+        never = engine => match never {},
         () = scene => {}
     }
 }

@@ -7,7 +7,7 @@ mod requests;
 
 use std::time::Duration;
 
-use bunraku_anim::{Config, Server};
+use bunraku_anim::{Access, Config, Server};
 use bunraku_audio::ClockChoice;
 use bunraku_engine::{Client, Ending, Error, Outcome, Result};
 use bunraku_formats::{Library, Root, parse_rig};
@@ -31,7 +31,7 @@ impl Stage {
             clock: ClockChoice::Timer,
             seed: 1,
         };
-        Self { server: Server::start(config).await.unwrap(), _driver: driver }
+        Self { server: Server::start(config, Access::default()).await.unwrap(), _driver: driver }
     }
 
     fn address(&self) -> String {

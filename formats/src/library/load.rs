@@ -13,7 +13,7 @@ use super::memory::{Memory, Recall};
 use super::parts::Parts;
 use super::{ClipRecord, Library};
 use crate::asset::{Asset, Contents, ReadClip};
-use crate::file::{File, Format};
+use crate::file::{File, Format, Storage};
 use crate::sounds::{self, Mapping};
 use crate::sprites::{self, Frames};
 use crate::{Problem, Progress, Root, Severity, parallel};
@@ -302,6 +302,10 @@ impl Merge<'_> {
             Arc::make_mut(&mut library.catalog).groups.remove(clip.name());
             self.links.groups.remove(clip.name());
         }
+        match file.storage {
+            Storage::BuiltIn(_) => library.built_in.insert(clip.name().clone()),
+            Storage::Disk | Storage::Memory(_) => library.built_in.remove(clip.name()),
+        };
         let mut placed = BTreeSet::new();
         for (name, line) in sound_names {
             library.bank.note_name(name);

@@ -11,13 +11,20 @@ use crate::colour;
 use crate::json::{self, Json, Loose, Members, Number, need, object};
 use crate::problem::Log;
 
-/// Reads a file of faultless clips in strict JSON, as nearly all are, in a single pass.
+/// Reads a file of faultless clips in strict JSON, as nearly all are, and most in a single pass.
 pub(crate) fn read_clean(text: &str) -> Option<Vec<RawClip>> {
-    let Members::<Vec<Keyframe>>(clips) = serde_json::from_str(text).ok()?;
+    let clips = read_whole::<true>(text).or_else(|| read_whole::<false>(text))?;
     // Other kinds of file can have this shape, but they have no keyframes that we know.
     let known = |keyframe: &Keyframe| !matches!(keyframe.content, Content::Unknown(_));
-    (!clips.is_empty() && clips.iter().all(|(_, keyframes)| keyframes.iter().any(known)))
-        .then(|| clips.into_iter().map(|(name, keyframes)| RawClip { name, keyframes }).collect())
+    (!clips.is_empty() && clips.iter().all(|clip| clip.keyframes.iter().any(known)))
+        .then_some(clips)
+}
+
+fn read_whole<const QUICK: bool>(text: &str) -> Option<Vec<RawClip>> {
+    let Members::<Vec<Faultless<QUICK>>>(clips) = serde_json::from_str(text).ok()?;
+    let keyframes = |list: Vec<Faultless<QUICK>>| list.into_iter().map(|it| it.0).collect();
+    let clip = |(name, list)| RawClip { name, keyframes: keyframes(list) };
+    Some(clips.into_iter().map(clip).collect())
 }
 
 /// Whether an object's members look like clips, sound or not.
@@ -64,30 +71,32 @@ fn keyframe(json: &Json, item: &RawValue) -> Result<Keyframe, String> {
         #[serde(rename = "Name")]
         name: String,
     }
-    let fields = json.parse::<Fields>(item).or_else(|fault| {
+    let fields = json.parse::<Fields<false>>(item).or_else(|fault| {
         // A type that we do not know may use our keys for other things.
         let named = json.parse::<Named>(item).ok();
-        let bare = |name: &str| Fields { Name: Some(name.into()), ..Fields::default() };
+        let bare = |name: &str| Fields::<false> { Name: Some(name.into()), ..Fields::default() };
         let unknown = named.filter(|named| bare(&named.name).keyframe().is_ok());
         unknown.map(|named| bare(&named.name)).ok_or(fault)
     });
     fields?.keyframe().map_err(|cause| format!("line {}: {cause}", json.line(item)))
 }
 
-impl<'de> Deserialize<'de> for Keyframe {
+struct Faultless<const QUICK: bool>(Keyframe);
+
+impl<'de, const QUICK: bool> Deserialize<'de> for Faultless<QUICK> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Fields::deserialize(deserializer)?.keyframe().map_err(de::Error::custom)
+        Fields::<QUICK>::deserialize(deserializer)?.keyframe().map(Self).map_err(de::Error::custom)
     }
 }
 
 // The type may be a keyframe's last key, so one struct takes the keys of every type.
 object! {
-    Fields {
+    Fields<const QUICK: bool> {
         Name: String,
         triggerTime_ms: Number,
         durationTime_ms: Number,
-        leftEye: Eye,
-        rightEye: Eye,
+        leftEye: EyeList<QUICK>,
+        rightEye: EyeList<QUICK>,
         faceAngle: Number<f32>,
         faceCenterX: Number<f32>,
         faceCenterY: Number<f32>,
@@ -151,7 +160,7 @@ fn millis(number: Number) -> i64 {
     whole(number).clamp(-1e13, 1e13) as i64
 }
 
-impl Fields {
+impl<const QUICK: bool> Fields<QUICK> {
     fn keyframe(&mut self) -> Result<Keyframe, String> {
         let name = need!(self.Name);
         let mut remark = None;
@@ -245,7 +254,8 @@ impl Fields {
         let angle = self.faceAngle.map_or(0.0, |angle| angle.0);
         let opacity = self.scanlineOpacity.map_or(1.0, |opacity| opacity.0);
         Face {
-            eyes: [self.leftEye.take(), self.rightEye.take()].map(Option::unwrap_or_default),
+            eyes: [self.leftEye.take(), self.rightEye.take()]
+                .map(|list| list.map_or_else(Eye::default, |list| list.0)),
             whole: [angle, x, y, scale_x, scale_y, opacity],
         }
     }
@@ -297,24 +307,32 @@ fn sound_ids(list: &Loose, names: &mut Vec<String>) -> Result<Vec<SoundId>, Stri
     list.items().iter().map(id).collect()
 }
 
-impl<'de> Deserialize<'de> for Eye {
+/// Most of a file is these lists. If `QUICK`, one fails unless [`json::narrow`] takes every number.
+struct EyeList<const QUICK: bool>(Eye);
+
+impl<'de, const QUICK: bool> Deserialize<'de> for EyeList<QUICK> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Values;
-        impl<'de> Visitor<'de> for Values {
-            type Value = Eye;
+        deserializer.deserialize_seq(Self(Eye::default()))
+    }
+}
 
-            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("a list of 25 numbers")
+impl<'de, const QUICK: bool> Visitor<'de> for EyeList<QUICK> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a list of 25 numbers")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut values: A) -> Result<Self, A::Error> {
+        if QUICK {
+            while let Some(wide) = values.next_element()? {
+                self.0.push(json::narrow(wide).ok_or_else(|| de::Error::custom("too close"))?);
             }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, mut values: A) -> Result<Eye, A::Error> {
-                let mut eye = Eye::default();
-                while let Some(Number(value)) = values.next_element()? {
-                    eye.push(value);
-                }
-                Ok(eye)
+        } else {
+            while let Some(Number(value)) = values.next_element()? {
+                self.0.push(value);
             }
         }
-        deserializer.deserialize_seq(Values)
+        Ok(self)
     }
 }

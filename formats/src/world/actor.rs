@@ -159,7 +159,7 @@ impl Body {
     ) -> Result<Arc<Motion>, String> {
         wardrobe.spend(motion)?;
         let (skin, is_own) = (&self.garment.model.skeleton, source.name == self.garment.name);
-        let is_fitted = source.kind == Kind::Bvh && !is_own;
+        let is_fitted = !is_own && (source.kind == Kind::Bvh || fit::has_other_axes(motion, skin)?);
         let mut bones = match () {
             () if is_own => motion.bones.clone(),
             () if is_fitted => fit::capture(motion, skin)?,

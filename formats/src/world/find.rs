@@ -27,7 +27,7 @@ pub struct SearchPaths {
 
 impl SearchPaths {
     /// From `GAZEBO_MODEL_PATH` and `GAZEBO_RESOURCE_PATH`.
-    pub fn from_environment() -> Self {
+    pub(crate) fn from_environment() -> Self {
         let folders = |name| {
             let list = std::env::var_os(name).unwrap_or_default();
             std::env::split_paths(&list).filter(|it| !it.as_os_str().is_empty()).collect()

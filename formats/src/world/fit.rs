@@ -20,6 +20,11 @@ fn pairs(motion: &Motion, skin: &Skeleton) -> Result<Vec<(usize, usize)>, String
     skin.pair_with(&motion.skeleton).map_err(|error| format!("it does not fit the skin: {error}"))
 }
 
+/// The test that a play on a rig goes by, so that a clip looks the same in both.
+pub(super) fn has_other_axes(motion: &Motion, skin: &Skeleton) -> Result<bool, String> {
+    Ok(Fitting::is_needed(skin, &motion.skeleton, &pairs(motion, skin)?))
+}
+
 /// Motion capture has its own lengths and its own bone axes, so it is fitted to the skin's.
 pub(super) fn capture(motion: &Motion, skin: &Skeleton) -> Result<Vec<BoneMotion>, String> {
     let pairs = pairs(motion, skin)?;

@@ -130,6 +130,20 @@ fn a_clip_of_higher_priority_wins_its_bones_and_the_actor_walks_on() {
 }
 
 #[test]
+fn a_wanderer_with_no_factor_times_its_steps_by_the_stride() {
+    let (world, _) = running(&walker("a", &LOOP));
+    let (gaits, target) = (&world.actors[0].script.gaits, [9.0, 0.0].into());
+    let steering =
+        Steering { target, animation_factor: None, gait: Some(0), ..Steering::default() };
+    let mut controller = Wanderer::new(steering, Transform::IDENTITY);
+    let mut steer = || controller.steer(Surroundings { seconds: 1.0, actors: &[], gaits });
+    let [_, placement] = [steer(), steer()];
+    assert_eq!(placement.animation.as_deref(), Some("walking"));
+    // A stride is a metre and takes a second, and this is the second one.
+    assert!((placement.clip_time - (placement.position.x - 1.0)).abs() < 1e-3, "{placement:?}");
+}
+
+#[test]
 fn a_controller_takes_an_actor_over_and_an_unknown_animation_ends_it() {
     let (_, mut streamer) = running(&walker("a", &LOOP));
     let puppet = Puppet { actor: "a".into(), placement: Placement::default() };
@@ -138,7 +152,7 @@ fn a_controller_takes_an_actor_over_and_an_unknown_animation_ends_it() {
     let mut controller = Wanderer::new(steering, Transform::IDENTITY);
     let place = |it| Input::Control(RequestId(9), Control::Place(it));
     for frame in 0..60 {
-        let placement = controller.steer(Surroundings { seconds: 0.033, actors: &[] });
+        let placement = controller.steer(Surroundings { seconds: 0.033, actors: &[], gaits: &[] });
         streamer.handle(place(placement.clone())).unwrap();
         let shown = after(&mut streamer, 1, "a");
         assert!(frame < 10 || shown.distance(placement.position) < 1e-4, "{shown}");

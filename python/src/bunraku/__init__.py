@@ -66,12 +66,13 @@ from ._replies import (
     Vector3,
     WatchUpdate,
 )
-from ._units import Angle, Length, Speed, TurnRate
+from ._units import Angle, Length, Ratio, Speed, TurnRate
 from ._values import Clip, Colours, Drive, Gaze, Marker, Options, Placement, Pose, Step, Walk
 from ._words import (
     AssetKind,
     Darts,
     Easing,
+    EyeStyle,
     Hindrance,
     Mood,
     OtherSounds,
@@ -106,6 +107,7 @@ __all__ = [
     "Error",
     "Event",
     "Explanation",
+    "EyeStyle",
     "Face",
     "Frame",
     "Gait",
@@ -134,6 +136,7 @@ __all__ = [
     "Pose",
     "PoseHandle",
     "PuppetHandle",
+    "Ratio",
     "Reading",
     "Result",
     "Rig",

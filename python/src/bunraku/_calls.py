@@ -15,10 +15,11 @@ from ._beside import SOUNDS, files_beside
 from ._errors import Invalid
 from ._handles import BaseWatch
 from ._link import DEFAULT_ADDRESS, Link, encode
+from ._record import save
 from ._replies import Asset, Explanation, RobotState, Status, Uploaded
 from ._waiting import operation
 from ._wire import member, names, read, word
-from ._words import AssetKind, Mood, Topic
+from ._words import AssetKind, EyeStyle, Mood, Topic
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -137,6 +138,11 @@ class Calls:
         await self._link.call("Configure", saturation=saturation)
 
     @operation
+    async def set_eye_style(self, style: EyeStyle | str) -> None:
+        """Sets how the eyes are drawn."""
+        await self._link.call("Configure", eye_style=word(EyeStyle, style))
+
+    @operation
     async def stimulate(
         self,
         *,
@@ -226,6 +232,22 @@ class Calls:
     async def why(self, track: str, ago: float = 0.0) -> Explanation:
         """Explains one track as it was `ago` seconds, up to a minute."""
         return read(Explanation, await self._link.call("Why", track=track, ago=ago))
+
+    @operation
+    async def record(
+        self,
+        file: str | os.PathLike[str],
+        seconds: float = 0.0,
+        *,
+        speech: bool = False,
+        force: bool = False,
+    ) -> None:
+        """Saves the last minute, and `seconds` more, as an MCAP file for `bunraku replay`.
+
+        `speech` keeps the sound of what is spoken from now on. A file that exists raises
+        `FileExistsError`, unless `force` is given.
+        """
+        await save(self._link, file, "wb" if force else "xb", seconds=seconds, speech=speech)
 
     async def _watch(self, kind: type[W], topics: Iterable[str]) -> W:
         request = encode("Watch", {member(Topic, topic): True for topic in topics})

@@ -16,7 +16,7 @@ from . import _errors as errors
 from . import _key
 from ._waiting import Monitor
 from ._wire import Fields
-from .v1 import animation_pb2, inspect_pb2, layer_pb2, request_pb2, upload_pb2
+from .v1 import animation_pb2, inspect_pb2, layer_pb2, record_pb2, request_pb2, upload_pb2
 
 DEFAULT_ADDRESS = "127.0.0.1:7733"
 _CONNECT_WITHIN = 2.0
@@ -25,7 +25,7 @@ _TRUSTED_FOR = 0.01
 _SERVICE = animation_pb2.DESCRIPTOR.services_by_name["Animation"]
 _MESSAGES = {
     name: getattr(module, name)
-    for module in (animation_pb2, inspect_pb2, layer_pb2, request_pb2, upload_pb2)
+    for module in (animation_pb2, inspect_pb2, layer_pb2, record_pb2, request_pb2, upload_pb2)
     for name in module.DESCRIPTOR.message_types_by_name
 }
 _OPTIONS = {
@@ -157,7 +157,7 @@ class Link:
         call: Any
         if method == "Speak":
             call = channel.stream_stream(path, None, parse)(request)
-        elif method in ("Play", "Layer", "Lock", "Watch"):
+        elif method in ("Play", "Layer", "Lock", "Watch", "Record"):
             call = channel.unary_stream(path, None, parse)(request)
         else:
             call = channel.unary_unary(path, None, parse).future(request, timeout)

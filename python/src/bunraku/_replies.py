@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ._units import Angle, Length, Speed
-from ._words import AssetKind, Hindrance, Mood, Outcome, Role, Stride
+from ._words import AssetKind, EyeStyle, Hindrance, Mood, Outcome, Role, Stride
 
 
 @dataclass(frozen=True)
@@ -273,6 +273,7 @@ class Status:
     mood: Mood
     hue: float
     saturation: float
+    eye_style: EyeStyle
     library: LibrarySummary
 
 

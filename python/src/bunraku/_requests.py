@@ -229,13 +229,13 @@ class Requests(Generic[Played, Spoken, Glitched, Gazing, Holding, Placing, Walki
     def keep_alive(
         self,
         *,
-        blinks: bool = True,
+        no_blinks: bool = False,
         darts: Darts | str = Darts.WIDE,
         silent: bool = False,
         **options: Unpack[Options],
     ) -> Standing:
         """Changes how the idle face behaves."""
-        style = {"no_blinks": not blinks, "darts": word(Darts, darts), "silent": silent}
+        style = {"no_blinks": no_blinks, "darts": word(Darts, darts), "silent": silent}
         return self._layer(options, keep_alive=style)
 
     def lock(self, tracks: str | Iterable[str], **options: Unpack[Options]) -> Standing:

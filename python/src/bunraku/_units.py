@@ -80,3 +80,10 @@ class TurnRate:
     @property
     def as_degrees_per_second(self) -> float:
         return math.degrees(self.as_radians_per_second)
+
+
+@dataclass(frozen=True, order=True)
+class Ratio:
+    """A plain number, for a joint such as a blend shape's weight."""
+
+    value: float

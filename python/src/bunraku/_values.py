@@ -9,7 +9,7 @@ from typing import Literal, TypedDict
 
 from ._errors import Invalid
 from ._replies import Face
-from ._units import Angle, Length, Speed, TurnRate
+from ._units import Angle, Length, Ratio, Speed, TurnRate
 from ._wire import Fields, names, si, word
 from ._words import Easing, WhenBusy
 
@@ -17,8 +17,12 @@ Colours = int | tuple[int, int, int]
 """0xRRGGBB for all the backpack's lights, or one each for front, middle and back."""
 
 
-def _unit(target: Angle | Length) -> str:
-    return "rad" if isinstance(target, Angle) else "m"
+def _position(joint: str, target: Angle | Length | Ratio) -> float:
+    return float(target.value) if isinstance(target, Ratio) else si(joint, target, Angle, Length)
+
+
+def _unit(target: Angle | Length | Ratio) -> str:
+    return {Angle: "rad", Length: "m"}.get(type(target), "1")
 
 
 def colours_fields(colours: Colours) -> Fields:
@@ -78,21 +82,25 @@ class Clip:
         joint: str,
         at: float,
         duration: float,
-        target: Angle | Length,
+        target: Angle | Length | Ratio,
         *,
         easing: Easing | str = Easing.SMOOTH,
     ) -> Clip:
         """Moves a joint to `target`, from wherever it then is."""
-        to, shape = si(joint, target, Angle, Length), word(Easing, easing)
+        to, shape = _position(joint, target), word(Easing, easing)
         move = {"target": to, "unit": _unit(target), "easing": shape}
         return self._add("joints", joint=joint, at=at, duration=duration, **move)
 
     def drive(
-        self, at: float, duration: float, speed: Speed | None = None, turn: TurnRate | None = None
+        self,
+        at: float,
+        duration: float,
+        speed: Speed | None = None,
+        turn_rate: TurnRate | None = None,
     ) -> Clip:
         """Drives in a straight line, an arc or a spin."""
         ahead = 0 if speed is None else si("speed", speed, Speed)
-        about = 0 if turn is None else si("turn", turn, TurnRate)
+        about = 0 if turn_rate is None else si("turn_rate", turn_rate, TurnRate)
         return self._add("drive", at=at, duration=duration, speed=ahead, turn_rate=about)
 
     def face(self, at: float, face: Face) -> Clip:
@@ -189,12 +197,12 @@ class Drive:
 class Pose:
     """Where parts of the robot should be. What it leaves out stays as it was."""
 
-    joints: Mapping[str, Angle | Length] = field(default_factory=dict)
+    joints: Mapping[str, Angle | Length | Ratio] = field(default_factory=dict)
     drive: Drive | None = None
     face: Face | None = None
 
     def _fields(self) -> Fields:
-        joints = {name: si(name, to, Angle, Length) for name, to in self.joints.items()}
+        joints = {name: _position(name, to) for name, to in self.joints.items()}
         fields: Fields = {"joints": joints, "units": {n: _unit(v) for n, v in self.joints.items()}}
         if drive := self.drive:
             left, right = si("left", drive.left, Speed), si("right", drive.right, Speed)

@@ -77,6 +77,15 @@ class AssetKind(Word):
     UNKNOWN = "unknown"
 
 
+class EyeStyle(Word):
+    """How the eyes are drawn. `OWN` is whichever the rig names for its screen."""
+
+    OWN = "own"
+    VECTOR = "vector"
+    COZMO = "cozmo"
+    UNKNOWN = "unknown"
+
+
 class Mood(Word):
     """The simple mood that selection goes by."""
 

@@ -15,7 +15,7 @@ use super::script::ScriptCursor;
 use super::{Play, screen};
 use crate::clip::SoundChoice;
 use crate::pose::{Offer, Point, Pose, Slice, Treads};
-use crate::source::Stage;
+use crate::source::{Ledger, Stage};
 use crate::{Channel, Channels, Clip, Goal, Joint, Name, Random, Rgb, Rig, Route, Samples};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,7 +81,9 @@ impl Pass {
         };
         script.iter_mut().for_each(|cursor| cursor.seek(true));
         let turning = before.as_ref().map(|pass| pass.turning.carried(stage.rig));
-        let mut joints = before.map(|pass| pass.joints).unwrap_or_default();
+        // Two passes' cursors are there for a moment.
+        let room = 2 * (stage.rig.joints.len() + stage.rig.map.len() + Ledger::MISSING_ROOM);
+        let mut joints = before.map_or_else(|| Vec::with_capacity(room), |pass| pass.joints);
         let spent = joints.len();
         for track in &clip.tracks().joints {
             let random = Random::new(stage.random.bits());

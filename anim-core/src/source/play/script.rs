@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use self::follower::Follower;
 use super::bones::Binding;
-use crate::actor::{Controller, Script, Stance, Surroundings, Wanderer};
+use crate::actor::{Script, Stance, Wanderer};
 use crate::pose::{Offer, Slice};
 use crate::skeleton::{Articulation, Transform};
 use crate::source::Stage;
@@ -158,7 +158,7 @@ impl ScriptCursor {
                 let (from, joints) = (wanderer.stance(&script.gaits), &stage.mixer.base.joints);
                 actors.clear();
                 actors.extend(others.iter().map(|&first| Vec3::from_slice(&joints[first..])));
-                wanderer.steer(Surroundings { seconds: (times[1] - times[0]) as f32, actors });
+                wanderer.advance((times[1] - times[0]) as f32, actors);
                 let ends = [from, wanderer.stance(&script.gaits)];
                 figure.perform(script, ends, slice.seconds(), additive, offer);
             }

@@ -203,7 +203,7 @@ impl Chain {
     }
 
     /// Time passes for everything but the conductor.
-    pub fn stall(&mut self, seconds: f64) {
+    pub(crate) fn stall(&mut self, seconds: f64) {
         self.wake = Duration::from_secs_f64(self.now() + seconds);
         self.pass(self.wake);
     }

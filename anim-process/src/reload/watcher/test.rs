@@ -18,6 +18,7 @@ fn reading_and_litter_are_no_save() {
     }
     let mut paths = watches.events.iter().flat_map(|event| event.paths);
     assert_eq!(paths.find(|path| watches.survey.minds(path)), Some(path("new.toml")));
+    assert!(["a.world", "a.sdf", "arm.stl"].iter().all(|name| watches.survey.minds(&path(name))));
 }
 
 #[test]

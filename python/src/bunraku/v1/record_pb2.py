@@ -13,7 +13,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62unraku/v1/record.proto\x12\nbunraku.v1\"@\n\rRecordRequest\x12\x0f\n\x07seconds\x18\x01 \x01(\x01\x12\x0e\n\x06\x66ollow\x18\x02 \x01(\x08\x12\x0e\n\x06speech\x18\x03 \x01(\x08\"\x1b\n\x0bRecordReply\x12\x0c\n\x04tape\x18\x01 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62unraku/v1/record.proto\x12\nbunraku.v1\"N\n\rRecordRequest\x12\x0f\n\x07seconds\x18\x01 \x01(\x01\x12\x0e\n\x06\x66ollow\x18\x02 \x01(\x08\x12\x0e\n\x06speech\x18\x03 \x01(\x08\x12\x0c\n\x04mcap\x18\x04 \x01(\x08\")\n\x0bRecordReply\x12\x0c\n\x04tape\x18\x01 \x01(\x0c\x12\x0c\n\x04mcap\x18\x02 \x01(\x0c\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'bunraku.v1.record_pb2', globals())
@@ -21,7 +21,7 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   _RECORDREQUEST._serialized_start=39
-  _RECORDREQUEST._serialized_end=103
-  _RECORDREPLY._serialized_start=105
-  _RECORDREPLY._serialized_end=132
+  _RECORDREQUEST._serialized_end=117
+  _RECORDREPLY._serialized_start=119
+  _RECORDREPLY._serialized_end=160
 # @@protoc_insertion_point(module_scope)

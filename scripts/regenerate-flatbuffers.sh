@@ -1,11 +1,11 @@
 #!/bin/sh
-# Regenerates the robot link's Rust code from its schema. With --check, only compares.
+# Regenerates the Rust code of the robot link and of Vector's binary clips from their schemas.
+# With --check, only compares.
 # Takes flatc from $FLATC, or else from PATH.
 set -eu
 cd "$(dirname "$0")/.."
 
 flatc=${FLATC:-flatc}
-target=clad/src/wire/link_generated.rs
 case "$*" in
     "" | --check) ;;
     *) echo "usage: $0 [--check]" >&2; exit 2 ;;
@@ -22,9 +22,15 @@ fi
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT
 "$flatc" --rust -o "$out" clad/schema/link.fbs
-if [ "$*" != --check ]; then
-    cp "$out/link_generated.rs" "$target"
-elif ! cmp -s "$out/link_generated.rs" "$target"; then
-    echo "$target is out of date: run $0" >&2
-    exit 1
-fi
+# The warnings are about the field names, which are Vector's.
+"$flatc" --rust --no-warnings -o "$out" formats/schema/clips.fbs
+
+for target in clad/src/wire/link_generated.rs formats/src/vector/clips_generated.rs; do
+    made=$out/${target##*/}
+    if [ "$*" != --check ]; then
+        cp "$made" "$target"
+    elif ! cmp -s "$made" "$target"; then
+        echo "$target is out of date: run $0" >&2
+        exit 1
+    fi
+done
