@@ -175,7 +175,7 @@ fn a_terrain_that_cannot_be_built_says_why() {
         (terrain(vec![Solid::Mesh(vec![Vec3::X], vec![[0, 0, 1]])]), "uses vertex 1"),
         (Terrain { bounds: Some([Vec3::ONE, Vec3::ZERO]), ..terrain(vec![]) }, "first corner"),
         (Terrain { voxel: Vec3::NAN, ..terrain(vec![]) }, "a voxel's sides"),
-        (Terrain { gusts: vec![gust], ..terrain(vec![]) }, "gust 1: its speed"),
+        (Terrain { gusts: vec![gust], ..terrain(vec![]) }, "wind 1: its speed"),
     ] {
         let (place, cause) = terrain.fault().expect(words);
         assert!(format!("{place}: {cause}").contains(words), "{place}: {cause}");
