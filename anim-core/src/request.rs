@@ -30,7 +30,7 @@ pub enum Input {
     /// The eyes' colour from now on.
     Colour(Colour),
     /// A driver with this rig is there. If it is another rig, every request ends.
-    DriverFound(Rig),
+    DriverFound(Box<Rig>),
     /// No driver is there.
     DriverLost,
     /// A report from the driver.

@@ -223,7 +223,7 @@ impl Streamer {
                 self.state.colour = colour;
             }
             Input::Style(style) => self.state.style = style,
-            Input::DriverFound(rig) => self.adopt(rig),
+            Input::DriverFound(rig) => self.adopt(*rig),
             Input::DriverLost => (self.state.presence, self.state.robot) = (Presence::Absent, None),
             Input::RobotState(robot) => self.observe(robot),
         }

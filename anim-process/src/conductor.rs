@@ -279,7 +279,7 @@ impl Conductor {
                 self.rig = Arc::new(rig.clone());
                 self.feeds.rig.send_replace(self.rig.clone());
                 self.driver = Ok(backend);
-                Input::DriverFound(rig)
+                Input::DriverFound(rig.into())
             }
             LinkEvent::Disconnected { reason } => {
                 (self.driver, self.link) = (Err(reason), None);

@@ -83,9 +83,21 @@ impl Toml {
                 let line = self.text.lines().nth(self.lines.at(span.start) - 1);
                 let unseen = line.is_some_and(|line| line.contains('\u{a0}'));
                 let hint = if unseen { " (the line has a no-break space)" } else { "" };
-                self.at(span, error.message()) + hint
+                self.at(span, &in_toml_terms(error.message())) + hint
             }
             None => error.message().into(),
         }
+    }
+}
+
+/// serde says "map" and "sequence", which a TOML file has none of.
+fn in_toml_terms(message: &str) -> String {
+    match message.strip_suffix(", expected a sequence") {
+        Some("invalid type: map") => {
+            "a list belongs here, not one table: a heading needs double brackets, as in [[name]]"
+                .into()
+        }
+        Some(found) => format!("{found}, expected a list in square brackets"),
+        None => message.into(),
     }
 }

@@ -47,6 +47,7 @@ fn catalog(files: &'static [(&str, &[u8])]) -> Arc<Catalog> {
 fn watch(bench: &mut Bench, frames: i64) -> Seen {
     let (streamer, mut seen) = (&mut bench.streamer, Seen::default());
     streamer.step();
+    streamer.reports().for_each(drop);
     for count in 0..frames {
         let mut state = RobotState {
             at: streamer.now(),

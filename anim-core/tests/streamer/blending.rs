@@ -216,7 +216,7 @@ fn a_robot_that_appears_is_brought_gently_from_where_it_is() {
     let mut bench = Bench::with(Catalog::default(), |settings| settings.live = true);
     bench.start(repeat(&keys("up").head(0, 33, 40.0).clip()));
     bench.run(5);
-    bench.send(Input::DriverFound(vector()));
+    bench.send(Input::DriverFound(vector().into()));
     bench.send(robot_at(FRAME * 5, -20.0, true));
     let path = bench.trace(25, head);
     assert!(path[0] < -15.0 && largest_step(&path) < 12.0, "{path:?}");

@@ -147,9 +147,9 @@ fn another_rig_fails_what_runs_and_the_same_rig_does_not() {
     let mut bench = Bench::alive();
     let id = bench.start(repeat(&nod()));
     bench.run(3);
-    bench.send(Input::DriverFound(vector()));
+    bench.send(Input::DriverFound(vector().into()));
     assert_eq!(bench.outcome(id), None);
-    bench.send(Input::DriverFound(Rig { joints: vec![], ..vector() }));
+    bench.send(Input::DriverFound(Rig { joints: vec![], ..vector() }.into()));
     assert_eq!((bench.outcome(id), bench.after(1).joints.len()), (Some(Outcome::Failed), 0));
 }
 

@@ -98,7 +98,7 @@ fn each_footfall_is_one_event_and_one_sound_and_a_new_driver_brings_no_burst() {
     assert!(bench.frames.iter().all(|frame| frame.clip.is_none() && frame.drive.left == 0.0));
 
     // Its layers must not outlive the rig that they were made for.
-    bench.send(Input::DriverFound(vector()));
+    bench.send(Input::DriverFound(vector().into()));
     assert_eq!(bench.after(2).joints.len(), 2);
 }
 

@@ -47,7 +47,7 @@ fn it_and_the_result_say_when_there_is_no_driver_or_the_motors_are_off() {
         bench.run_out();
         says(&bench.why("head").to_string(), &format!("{cause}: nothing on this track reached"));
         assert_eq!(bench.skipped(id), [format!("head {cause}")]);
-        bench.send(Input::DriverFound(vector()));
+        bench.send(Input::DriverFound(vector().into()));
         bench.send(robot_at(bench.streamer.now(), 0.0, false));
     }
     assert_eq!(bench.why("face").hindrance(), None);

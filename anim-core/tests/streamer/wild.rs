@@ -235,7 +235,7 @@ impl Mischief {
         let id = self.one(&[&ids[..], &[RequestId(0)]].concat());
         match self.random.whole(0, 199) {
             0 => Input::StopAll { by: "cy".into() },
-            1 => Input::DriverFound(self.one(&[vector(), slow_rig()])),
+            1 => Input::DriverFound(self.one(&[vector(), slow_rig()]).into()),
             2 => Input::DriverLost,
             3..6 => Input::Reschedule(id, Samples(self.one(&[i64::MIN, now.0 + 7, i64::MAX]))),
             6..16 => {

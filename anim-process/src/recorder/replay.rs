@@ -102,7 +102,7 @@ impl<R: Read + Seek + Send + 'static> Replay<R> {
                 (Item::Input(input), Some((streamer, rig))) => {
                     if let Input::DriverFound(new) = &input {
                         check(new)?;
-                        *rig = Arc::new(new.clone());
+                        *rig = Arc::new(Rig::clone(new));
                     }
                     // What is refused now was refused then.
                     let _ = streamer.handle(input);

@@ -91,6 +91,8 @@ fn a_fault_has_the_line_of_the_table_that_brought_it() {
         (bounds.to_owned() + &block(100), 3, "18000 x 18000 x 10 voxels"),
         ("[terrain]\nlow_mm = [0, 0, 0]".into(), 3, "go together"),
         ("[terrain]\nvoxel_mm = [50, 50, 0.1]".into(), 3, "a voxel's sides"),
+        ("[terrain]\nvoxel_mm = 50".into(), 4, "`50`, expected a list in square brackets"),
+        ("[terrain.box]\nsize_mm = [1, 1, 1]".into(), 3, "needs double brackets"),
         (block(100) + &block(0), 5, "box: size_mm must be"),
         (flight(0), 3, "steps must be 1 to 256"),
         (flight(256).repeat(9), 23, "1280 solids"),
