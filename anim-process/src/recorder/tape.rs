@@ -55,7 +55,7 @@ pub(super) struct Entry {
 pub(super) enum Item {
     /// The first entry. Any later one follows a gap, where the recorder fell behind.
     Snapshot {
-        rig: Rig,
+        rig: Box<Rig>,
         state: Arc<Snapshot>,
     },
     Input(Input),
@@ -143,7 +143,7 @@ impl Tape {
         let known = self.next.and_then(|next| next.checked_sub(segment.first));
         if known.is_none() {
             let (rig, state) = (segment.rig.clone(), segment.snapshot.clone());
-            self.add(segment.at, Item::Snapshot { rig, state });
+            self.add(segment.at, Item::Snapshot { rig: rig.into(), state });
         }
         if !Arc::ptr_eq(&self.catalog, &segment.catalog) {
             let old = std::mem::replace(&mut self.catalog, segment.catalog.clone());
