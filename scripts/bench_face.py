@@ -80,7 +80,7 @@ def rows(figures: Path, settings: Mapping[str, str], python: Callable[[], Path])
         except Failure as cause:
             counted = f"not counted: {cause}"
     return [
-        Row(work, peer, "≥ 20 times as fast", figure),
+        Row(work, f"Vector: 134 µs; {peer}", "≥ 20 times as fast", figure),
         Row("The same, in instructions by callgrind", "Vector: 931,000", "≤ 150,000", counted),
     ]
 

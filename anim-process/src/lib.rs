@@ -8,6 +8,7 @@ mod address;
 mod conductor;
 mod gate;
 mod http;
+mod link_thread;
 mod live;
 mod metrics;
 mod pictures;

@@ -23,6 +23,7 @@ use crate::Address;
 use crate::conductor::Conductor;
 use crate::gate::{self, Grpc, Listener, Seats};
 use crate::http::{self, Captures, Guard, Http};
+use crate::link_thread::{self, LinkThread};
 use crate::live::Live;
 use crate::reload;
 use crate::service::{DriverLine, Service};
@@ -81,7 +82,7 @@ pub enum StartError {
     #[error(transparent)]
     Speaker(#[from] bunraku_audio::StartError),
     /// The system refused a thread.
-    #[error("cannot start the streamer's thread: {0}")]
+    #[error("cannot start a thread: {0}")]
     Thread(io::Error),
 }
 
@@ -91,6 +92,7 @@ pub struct Server {
     http_address: Option<Address>,
     remote: Remote,
     link: Link,
+    _link_thread: LinkThread,
     serving: JoinHandle<()>,
     reloading: JoinHandle<()>,
     pages: Option<JoinHandle<()>>,
@@ -115,14 +117,17 @@ impl Server {
 
         let (remote, queue) = Remote::new();
         let (pictures, events) = (stores.clone(), remote.clone());
-        let link = Link::connect(
-            robot,
-            &driver,
-            Arc::new(move |id| pictures.pictures.png(id)),
-            move |event| {
-                events.tell(|conductor| conductor.on_link(event));
-            },
-        )?;
+        let (link, _link_thread) = link_thread::spawn(move || {
+            Link::connect(
+                robot,
+                &driver,
+                Arc::new(move |id| pictures.pictures.png(id)),
+                move |event| {
+                    events.tell(|conductor| conductor.on_link(event));
+                },
+            )
+        })
+        .await?;
         let own_sounds = stores.own_sounds(&stores.edition(), None);
         let to_driver = link.clone();
         let outputs = tokio::task::spawn_blocking(move || Live::start(clock, to_driver)).await;
@@ -168,6 +173,7 @@ impl Server {
             captures,
             remote,
             link,
+            _link_thread,
             serving,
             reloading,
             farewell: Some(farewell),

@@ -14,7 +14,7 @@ use quinn::rustls::client::danger::{
 use quinn::rustls::crypto::{self, CryptoProvider};
 use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName, UnixTime};
 use quinn::rustls::{self, AlertDescription, DigitallySignedStruct, SignatureScheme};
-use quinn::{Connection, ConnectionError, Endpoint, TransportConfig, VarInt};
+use quinn::{AckFrequencyConfig, Connection, ConnectionError, Endpoint, TransportConfig, VarInt};
 
 use crate::LinkError;
 
@@ -98,7 +98,12 @@ pub(crate) fn server(address: SocketAddr, key: Option<&Key>) -> Result<Endpoint,
     let crypto = key.map_or_else(open_server, |key| Ok(key.server(NAME)))?;
     let crypto = QuicServerConfig::try_from(crypto).map_err(tls)?;
     let mut config = quinn::ServerConfig::with_crypto(Arc::new(crypto));
-    config.transport_config(transport(1)).max_incoming(64);
+    // A delayed acknowledgement falls due just before the frame that it could go with, and its timer
+    // wakes the sender twice for nothing.
+    let (mut transport, mut at_once) = (transport(1), AckFrequencyConfig::default());
+    at_once.ack_eliciting_threshold(VarInt::from_u32(0));
+    transport.ack_frequency_config(Some(at_once));
+    config.transport_config(Arc::new(transport)).max_incoming(64);
     Endpoint::server(config, address).map_err(|cause| LinkError::Bind { address, cause })
 }
 
@@ -111,7 +116,7 @@ pub(crate) fn client(driver: SocketAddr, key: Option<&Key>) -> Result<Endpoint, 
     let crypto = key.map_or_else(open_client, |key| Ok(key.client(NAME)))?;
     let crypto = QuicClientConfig::try_from(crypto).map_err(tls)?;
     let mut config = quinn::ClientConfig::new(Arc::new(crypto));
-    config.transport_config(transport(0));
+    config.transport_config(Arc::new(transport(0)));
     let ip: IpAddr = match (driver.is_ipv4(), driver.ip().is_loopback()) {
         (true, true) => Ipv4Addr::LOCALHOST.into(),
         (true, false) => Ipv4Addr::UNSPECIFIED.into(),
@@ -151,7 +156,7 @@ fn open_client() -> Result<rustls::ClientConfig, LinkError> {
 }
 
 /// `streams` is how many of each kind the other end may open.
-fn transport(streams: u32) -> Arc<TransportConfig> {
+fn transport(streams: u32) -> TransportConfig {
     let mut config = TransportConfig::default();
     config
         .max_concurrent_bidi_streams(streams.into())
@@ -169,7 +174,7 @@ fn transport(streams: u32) -> Arc<TransportConfig> {
         .stream_receive_window(VarInt::from_u32(64 << 10))
         .datagram_send_buffer_size(64 << 10)
         .datagram_receive_buffer_size(Some(128 << 10));
-    Arc::new(config)
+    config
 }
 
 fn tls(cause: impl Display) -> LinkError {

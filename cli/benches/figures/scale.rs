@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use bunraku_engine::{AssetKind, Client, Gaze, Topic};
+use bunraku_engine::{Angle, AssetKind, Client, Pose, Topic};
 use bunraku_formats::{Library, Root};
 use serde_json::json;
 use tokio::task::JoinSet;
@@ -48,7 +48,7 @@ pub fn run() {
 
         let (idle, units) = (crowd(0, steer).await, ["% of a core", "MB"]);
         let costs = [idle, crowd(10, steer).await, crowd(100, steer).await];
-        compare("clients, 10 to 100, each steering a gaze at 30 Hz", units, costs);
+        compare("clients, 10 to 100, each steering the head at 30 Hz", units, costs);
         let costs = [idle, crowd(20, subscribe).await, crowd(200, subscribe).await];
         compare("subscribers, 20 to 200, to frames, requests and the robot", units, costs);
     });
@@ -106,11 +106,11 @@ where
 }
 
 async fn steer(client: Client) {
-    let gaze = client.gaze(Gaze::default()).start().await.unwrap();
+    let held = client.hold(Pose::new()).start().await.unwrap();
     let mut beat = interval(Duration::from_millis(33));
     for degrees in (0..10_u8).cycle() {
         beat.tick().await;
-        gaze.steer(Gaze::degrees(degrees.into(), 0.0)).unwrap();
+        held.steer(Pose::new().joint("head", Angle::degrees(degrees.into()))).unwrap();
     }
 }
 

@@ -40,7 +40,10 @@ async fn time_to_free(stage: &Stage, signal: Signal, times: u32) -> Spread {
         assert!(is_locked(&stage.client).await);
         let start = Instant::now();
         kill_process(holder.pid(), signal).unwrap();
-        while is_locked(&stage.client).await {}
+        while is_locked(&stage.client).await {
+            // Any faster is over the limit on a connection's requests.
+            std::thread::sleep(Duration::from_micros(500));
+        }
         waits.0.push(start.elapsed());
     }
     waits
