@@ -1,9 +1,11 @@
 //! Listing and searching the library.
 
 use std::cell::LazyCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{self, Excluded, Unbounded};
+use std::ops::RangeBounds;
 
-use bunraku_core::{Catalog, Clip, Rig, Samples};
+use bunraku_core::{Catalog, Clip, Name, Rig, Samples};
 use bunraku_formats::Library;
 use bunraku_proto::v1::{Asset, AssetKind, ListReply, ListRequest};
 use tonic::Status;
@@ -13,8 +15,10 @@ use crate::wire;
 const DEFAULT_PAGE: usize = 1_000;
 const MAX_PAGE: usize = 10_000;
 const MAX_QUERY: usize = 1_000;
+const BEFORE_ALL: (i32, &str) = (AssetKind::Unspecified as i32, "");
 
-/// A page token is the kind and name of the last asset given, so it survives a change of library.
+type Names<'a> = Box<dyn Iterator<Item = &'a str> + 'a>;
+
 pub(super) fn page(library: &Library, request: &ListRequest) -> Result<ListReply, Status> {
     if request.query.len() > MAX_QUERY {
         return Err(wire::invalid(format!("a query may have {MAX_QUERY} bytes")));
@@ -30,61 +34,72 @@ pub(super) fn page(library: &Library, request: &ListRequest) -> Result<ListReply
         let name = LazyCell::new(|| name.to_lowercase());
         words.iter().all(|word| name.contains(word))
     };
-    let found: Vec<(i32, &str)> = (kinds.into_iter())
-        .flat_map(|kind| {
-            names(library, kind).into_iter().filter(matches).map(move |name| (kind as i32, name))
-        })
-        .collect();
+    let found_after = |(last_kind, last_name): (i32, &str)| {
+        let later = kinds.iter().filter(|&&kind| kind as i32 >= last_kind);
+        let names = later.map(|&kind| {
+            let start = if kind as i32 == last_kind { Excluded(last_name) } else { Unbounded };
+            names(library, kind, start).filter(matches).map(move |name| (kind as i32, name))
+        });
+        Vec::from_iter(names).into_iter().flatten()
+    };
 
-    let first = match request.page_token.as_str() {
-        "" => 0,
-        token => {
-            let last =
-                token.split_once(':').and_then(|(kind, name)| Some((kind.parse().ok()?, name)));
-            let last =
-                last.ok_or_else(|| wire::invalid("that is not a page token from this service"))?;
-            found.partition_point(|entry| *entry <= last)
-        }
+    let (total, last) = match request.page_token.as_str() {
+        "" => (found_after(BEFORE_ALL).count() as u32, BEFORE_ALL),
+        token => read_token(token)
+            .ok_or_else(|| wire::invalid("that is not a page token from this service"))?,
     };
     let size = if request.page_size == 0 {
         DEFAULT_PAGE
     } else {
         (request.page_size as usize).min(MAX_PAGE)
     };
-    let page = &found[first..found.len().min(first + size)];
-    let more = page.last().filter(|_| first + page.len() < found.len());
+    let mut found = found_after(last);
+    let page = Vec::from_iter(found.by_ref().take(size));
+    let more = found.next().and(page.last());
     let asset = |&(kind, name): &(i32, &str)| Asset {
         built_in: kind == AssetKind::Clip as i32 && library.is_built_in(name),
         ..describe(library.catalog(), kind, name)
     };
     Ok(ListReply {
         assets: page.iter().map(asset).collect(),
-        next_page_token: more.map(|(kind, name)| format!("{kind}:{name}")).unwrap_or_default(),
-        total: found.len() as u32,
+        next_page_token: more
+            .map(|(kind, name)| format!("{total}:{kind}:{name}"))
+            .unwrap_or_default(),
+        total,
     })
 }
 
-/// In order. Each page asks again, so the long lists are only walked, never sorted.
-fn names(library: &Library, kind: AssetKind) -> Vec<&str> {
-    fn keys<V>(
-        map: &std::collections::BTreeMap<bunraku_core::Name, V>,
-    ) -> impl Iterator<Item = &str> {
-        map.keys().map(|name| &**name)
+/// A token has the kind and name of the last asset given, so it survives a change of library. It
+/// also has the total, so that only the first page walks the whole library.
+fn read_token(token: &str) -> Option<(u32, (i32, &str))> {
+    let (total, last) = token.split_once(':')?;
+    let (kind, name) = last.split_once(':')?;
+    Some((total.parse().ok()?, (kind.parse().ok()?, name)))
+}
+
+/// In order, from `start`. The long lists are only walked, never sorted.
+fn names<'a>(library: &'a Library, kind: AssetKind, start: Bound<&str>) -> Names<'a> {
+    fn keys<'a, V>(map: &'a BTreeMap<Name, V>, start: Bound<&str>) -> Names<'a> {
+        Box::new(map.range::<str, _>((start, Unbounded)).map(|(name, _)| &**name))
     }
-    fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-        Vec::from_iter(BTreeSet::from_iter(names))
+    fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Names<'a> {
+        Box::new(BTreeSet::from_iter(names).into_iter())
     }
     let catalog = library.catalog();
     match kind {
-        AssetKind::Trigger => keys(&catalog.triggers).collect(),
-        AssetKind::Group => keys(&catalog.groups).collect(),
-        AssetKind::Clip => keys(&catalog.clips).collect(),
-        AssetKind::Sprite => keys(&catalog.sprites).collect(),
+        AssetKind::Trigger => keys(&catalog.triggers, start),
+        AssetKind::Group => keys(&catalog.groups, start),
+        AssetKind::Clip => keys(&catalog.clips, start),
+        AssetKind::Sprite => keys(&catalog.sprites, start),
         AssetKind::Lights => {
-            sorted(keys(&catalog.light_patterns).chain(keys(&catalog.light_triggers)))
+            sorted(keys(&catalog.light_patterns, start).chain(keys(&catalog.light_triggers, start)))
         }
-        AssetKind::Sound => sorted(library.sounds()),
-        AssetKind::Unspecified => Vec::new(),
+        AssetKind::Sound => sorted(
+            library
+                .sounds()
+                .filter(|name| RangeBounds::<str>::contains(&(start, Unbounded), *name)),
+        ),
+        AssetKind::Unspecified => Box::new(std::iter::empty()),
     }
 }
 

@@ -113,11 +113,12 @@ async fn nonsense_fails_the_call_and_says_why() {
 #[tokio::test(start_paused = true)]
 async fn pages_of_any_size_add_up_to_the_whole_list() {
     let (_rehearsal, mut api) = start().await;
-    let whole = api.list(v1::ListRequest::default()).await.unwrap().into_inner();
+    let all = v1::ListRequest { kinds: (1..=6).collect(), ..Default::default() };
+    let whole = api.list(all.clone()).await.unwrap().into_inner();
     assert!(whole.assets.len() > 40 && whole.next_page_token.is_empty());
+    assert_eq!(whole.assets.len(), whole.total as usize);
     for page_size in [1, 7, whole.total] {
-        let (mut request, mut assets) =
-            (v1::ListRequest { page_size, ..Default::default() }, Vec::new());
+        let (mut request, mut assets) = (v1::ListRequest { page_size, ..all.clone() }, Vec::new());
         while assets.is_empty() || !request.page_token.is_empty() {
             let page = api.list(request.clone()).await.unwrap().into_inner();
             assert!(page.assets.len() <= page_size as usize && page.total == whole.total);
