@@ -162,7 +162,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
             Command::Record(args) => record::record(args).await,
             Command::Replay(args) => record::replay(&args),
             Command::Settings => settings::show(cli.config.as_ref()),
-            Command::Completions(args) => manual::completions(Cli::command(), &args),
+            Command::Completions(args) => manual::completions(&Cli::command(), &args),
             Command::Man(args) => manual::man(Cli::command(), &args),
         }
     });

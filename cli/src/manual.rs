@@ -21,7 +21,12 @@ pub struct ManArgs {
     out: PathBuf,
 }
 
-pub fn completions(mut program: Command, args: &CompletionsArgs) -> anyhow::Result<ExitCode> {
+pub fn completions(program: &Command, args: &CompletionsArgs) -> anyhow::Result<ExitCode> {
+    // The generator would offer hidden options too.
+    let mut program = Command::new("bunraku")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(program.get_arguments().filter(|option| !option.is_hide_set()))
+        .subcommands(program.get_subcommands().cloned());
     // The generator panics if it cannot write, as to a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut program, "bunraku", &mut script);

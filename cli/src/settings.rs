@@ -8,14 +8,14 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command, CommandFactory};
 
 pub use self::source::insulate;
 use self::source::{Setting, Sources, TABLES};
-use crate::{Cli, print};
+use crate::{Cli, USAGE_ERROR, print};
 
 /// These act on whatever can still be read, since nothing may keep them from stopping a robot.
 const URGENT: [&str; 2] = ["emergency-stop", "stop"];
@@ -45,7 +45,10 @@ pub fn complete(mut words: Vec<OsString>) -> anyhow::Result<Vec<OsString>> {
         }
         Err(error)
     };
-    let file = sources.file(program, &tables).or_else(|it| forgive(it).map(|()| Vec::new()))?;
+    let mut file = Vec::new();
+    for setting in sources.file(program, &tables) {
+        setting.map(|setting| file.push(setting)).or_else(forgive)?;
+    }
     let mut decided = BTreeSet::new();
     for rank in [Sources::environment(program), file] {
         let higher = words.clone();
@@ -95,12 +98,17 @@ fn add(
     }
     let completed = with_flags(words);
     if let Some(error) = fault(&completed) {
-        let text = error.render().to_string();
-        let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        bail!("{}: {}", setting.origin, cause.split_whitespace().collect::<Vec<_>>().join(" "));
+        bail!("{}: {}", setting.origin, cause(&error));
     }
     *words = completed;
     Ok(())
+}
+
+/// The parser's complaint on one line, without its hints on usage.
+fn cause(error: &clap::Error) -> String {
+    let text = error.render().to_string();
+    let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    cause.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// With the global options handed down to each command.
@@ -125,20 +133,41 @@ pub fn show(config: Option<&OsString>) -> anyhow::Result<ExitCode> {
     let (program, sources) = (&program(), Sources::find(config));
     print::line(sources.describe())?;
     let environment = Sources::environment(program);
-    let file = sources.file(program, &TABLES)?;
+    for name in Sources::unread_variables(&environment) {
+        print::complain(
+            "warning",
+            &anyhow!("{name} is not read: it is no setting, or is not UTF-8"),
+        );
+    }
     for setting in &environment {
         print::line(setting)?;
     }
-    for setting in &file {
+    let file = sources.file(program, &TABLES);
+    for setting in file.iter().flatten() {
         let is_same = |other: &Setting| (other.table, &other.key) == (setting.table, &setting.key);
         let note = if environment.iter().any(is_same) { ", overruled" } else { "" };
         print::line(format_args!("{setting}{note}"))?;
     }
-    for setting in environment.iter().chain(&file) {
+
+    let alone = |setting: anyhow::Result<Setting>| {
+        let setting = setting?;
         let command =
             source::command_of(program, setting.table).context("no command reads this table")?;
         let mut words = vec![program.get_name().into(), command.get_name().into()];
-        add(command, setting, &words.clone(), &mut words)?;
+        add(command, &setting, &words.clone(), &mut words)
+    };
+    let together = |command: &Command| {
+        let mut words = vec![program.get_name().into(), command.get_name().into()];
+        words.extend(config.into_iter().flat_map(|file| ["--config".into(), file.clone()]));
+        let parsed = Cli::command().try_get_matches_from(complete(words)?);
+        parsed.map(drop).map_err(|it| anyhow!("[{}]: {}", command.get_name(), cause(&it)))
+    };
+    let settings = environment.into_iter().map(Ok).chain(file);
+    let mut mistakes = Vec::from_iter(settings.map(alone).filter_map(Result::err));
+    if mistakes.is_empty() {
+        let commands = TABLES.into_iter().filter_map(|table| program.find_subcommand(table));
+        mistakes.extend(commands.map(together).filter_map(Result::err));
     }
-    Ok(ExitCode::SUCCESS)
+    mistakes.iter().for_each(|mistake| print::complain("error", mistake));
+    Ok(if mistakes.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(USAGE_ERROR) })
 }

@@ -16,8 +16,8 @@ pub struct ConfigEntry {
     pub table: String,
     /// Its name.
     pub key: String,
-    /// As they would be typed: one, or each of a list's.
-    pub values: Vec<String>,
+    /// As they would be typed: one, or each of a list's. `None` if there is a table among them.
+    pub values: Option<Vec<String>>,
     /// Counted from 1.
     pub line: usize,
 }
@@ -33,13 +33,14 @@ fn entries(bytes: &[u8]) -> Result<Vec<ConfigEntry>, String> {
     toml.check_version()?;
     let tree = toml.tree()?;
     let word = |value: &Spanned<DeValue>| match value.as_ref() {
-        DeValue::String(text) => Ok(text.to_string()),
-        DeValue::Integer(number) => Ok(number.to_string()),
-        DeValue::Float(number) => Ok(number.to_string()),
-        DeValue::Boolean(flag) => Ok(flag.to_string()),
-        _ => {
-            Err(toml.at(value.span(), "expected text, a number, true or false, or a list of them"))
-        }
+        DeValue::String(text) => Some(text.to_string()),
+        DeValue::Integer(number) => Some(
+            i128::from_str_radix(number.as_str(), number.radix())
+                .map_or_else(|_| number.to_string(), |decimal| decimal.to_string()),
+        ),
+        DeValue::Float(number) => Some(number.to_string()),
+        DeValue::Boolean(flag) => Some(flag.to_string()),
+        _ => None,
     };
     let mut entries = Vec::new();
     for (name, value) in tree.as_ref().as_table().into_iter().flatten() {
@@ -50,8 +51,8 @@ fn entries(bytes: &[u8]) -> Result<Vec<ConfigEntry>, String> {
         };
         for (key, value) in keys {
             let values = match value.as_ref() {
-                DeValue::Array(list) => list.iter().map(word).collect::<Result<_, _>>()?,
-                _ => vec![word(value)?],
+                DeValue::Array(list) => list.iter().map(word).collect(),
+                _ => word(value).map(|word| vec![word]),
             };
             let line = toml.line(key.span());
             entries.push(ConfigEntry { table: table.into(), key: key.to_string(), values, line });

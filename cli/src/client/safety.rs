@@ -1,25 +1,34 @@
 //! `emergency-stop`, `release` and `motors`.
 
+use std::sync::Once;
 use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::{anyhow, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::options::Common;
+use crate::print;
 
 const PERSISTENCE: Duration = Duration::from_secs(10);
 const RETRY: Duration = Duration::from_millis(100);
 
 pub async fn emergency_stop(common: Common) -> anyhow::Result<()> {
     let robot = common.unconnected()?;
-    let deadline = Instant::now() + PERSISTENCE;
+    let (deadline, warning) = (Instant::now() + PERSISTENCE, Once::new());
     // A process that is frozen or restarting may yet answer, and would otherwise drive on.
     let confirmed = loop {
         match timeout_at(deadline, robot.emergency_stop()).await {
             Ok(Ok(confirmed)) => break confirmed,
-            Ok(Err(_)) if Instant::now() + RETRY < deadline => sleep(RETRY).await,
+            Ok(Err(error)) if Instant::now() + RETRY < deadline => {
+                // Whoever is waiting may have to reach for the power switch instead.
+                warning.call_once(|| {
+                    let news = anyhow!("NOT latched yet, and trying for {PERSISTENCE:?}: {error}");
+                    print::complain("warning", &news);
+                });
+                sleep(RETRY).await;
+            }
             Ok(Err(error)) => bail!("the emergency stop is NOT latched: {error}"),
             Err(_) => {
                 bail!("the emergency stop is NOT latched: the animation process does not answer")

@@ -100,29 +100,47 @@ impl Sources {
         settings.collect()
     }
 
-    /// The file's settings in these tables. A mistake in another table is not theirs to suffer.
-    pub fn file(&self, program: &Command, tables: &[&str]) -> anyhow::Result<Vec<Setting>> {
-        let Some(file) = &self.file else { return Ok(Vec::new()) };
-        let mut settings = Vec::new();
-        for ConfigEntry { table, key, values, line } in bunraku_formats::read_config(file)? {
+    /// Variables that look like settings, but are misspelt or are not text.
+    pub fn unread_variables(read: &[Setting]) -> impl Iterator<Item = String> {
+        let set = env::vars_os().filter(|(_, value)| !value.is_empty());
+        set.filter_map(|(name, _)| name.into_string().ok()).filter(|name| {
+            name.starts_with(PREFIX) && name != CONFIG && read.iter().all(|it| it.origin != *name)
+        })
+    }
+
+    /// The file's settings in these tables, and its mistakes, each of which spoils only itself.
+    /// A mistake in another table is not theirs to suffer.
+    pub fn file(&self, program: &Command, tables: &[&str]) -> Vec<anyhow::Result<Setting>> {
+        let Some(file) = &self.file else { return Vec::new() };
+        let entries = match bunraku_formats::read_config(file) {
+            Ok(entries) => entries,
+            Err(problem) => return vec![Err(problem.into())],
+        };
+        let setting = |ConfigEntry { table, key, values, line }| {
             let origin = format!("{}: line {line}", file.display());
             let Some(table) = TABLES.into_iter().find(|known| *known == table) else {
                 let known = TABLES.map(|it| format!("[{it}]"))[..TABLES.len() - 1].join(", ");
                 bail!("{origin}: there is no table [{table}]; there are {known}");
             };
-            if tables.contains(&table) {
-                let known = keys(program, table);
-                if !known.contains(&key) {
-                    bail!(
-                        "{origin}: there is no setting {key:?} here; there are {}",
-                        known.join(", ")
-                    );
-                }
-                let folder = file.parent().map(Path::to_owned);
-                settings.push(Setting { table, key, values, origin, folder });
+            if !tables.contains(&table) {
+                return Ok(None);
             }
-        }
-        Ok(settings)
+            let known = keys(program, table);
+            if !known.contains(&key) {
+                bail!("{origin}: there is no setting {key:?} here; there are {}", known.join(", "));
+            }
+            let Some(values) = values else {
+                bail!("{origin}: expected text, a number, true or false, or a list of them");
+            };
+            Ok(Some(Setting {
+                table,
+                key,
+                values,
+                origin,
+                folder: file.parent().map(Path::to_owned),
+            }))
+        };
+        entries.into_iter().map(setting).filter_map(Result::transpose).collect()
     }
 }
 

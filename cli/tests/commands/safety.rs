@@ -48,6 +48,14 @@ fn an_emergency_stop_outlives_either_process_until_it_is_released() {
 }
 
 #[test]
+fn an_emergency_stop_that_reaches_nobody_says_so_while_it_keeps_trying() {
+    let scratch = Scratch::new();
+    let address = format!("unix:{}", scratch.path("anim.sock"));
+    let trying = Process::start(&["emergency-stop", "--anim", &address]);
+    eventually("a warning", || trying.stderr().contains("NOT latched yet").then_some(()));
+}
+
+#[test]
 fn results_and_why_name_what_held_the_motors() {
     let scratch = Scratch::new();
     let log = scratch.path("driver.jsonl");

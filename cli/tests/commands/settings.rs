@@ -52,6 +52,13 @@ fn clients_find_the_animation_process_by_the_users_own_file() {
     // A broken file does not keep anyone from stopping the robot.
     with_file("version = [", &["stop", "--anim", &anim]).exits(0).logs(&["config.toml", "line 1"]);
     with_file("version = [", &["status", "--anim", &anim]).exits(2);
+    // Nor does one bad line hide the others from them.
+    for mistake in ["amin = 1", "[robto]\nrig = 1", "key = { a = 1 }"] {
+        let text = format!("version = 1\n[client]\nanim = \"{anim}\"\n{mistake}\n");
+        with_file(&text, &["emergency-stop"]).exits(0).logs(&["warning", "config.toml: line"]);
+    }
+    let text = format!("version = 1\n[client]\nanim = \"{anim}\"\n[anim]\nassets = [{{}}]\n");
+    with_file(&text, &["release"]).exits(0);
 }
 
 #[test]
@@ -61,11 +68,12 @@ fn a_bad_setting_is_named_with_its_place() {
         ("[robot]\nbackend = \"simm\"", ["line 3", "invalid value 'simm'"]),
         ("[robot]\nrig = [\"a\", \"b\"]", ["line 3", "takes one value"]),
         ("[robt]\nrig = \"pet\"", ["line 3", "no table [robt]"]),
+        ("[robot]\nrig = { a = 1 }", ["line 3", "expected text"]),
         ("log_json = 3", ["line 2", "true or false"]),
     ] {
         let file = format!("version = 1\n{text}\n");
         with_file(&file, &["robot", "--parse-only"]).exits(2).logs(&words).logs(&["config.toml"]);
-        with_file(&file, &["settings"]).logs(&words);
+        with_file(&file, &["settings"]).exits(2).logs(&words);
     }
     let anim = ["anim", "--parse-only"];
     with_file("version = 2", &anim).exits(2).logs(&["version 2"]);
@@ -75,6 +83,10 @@ fn a_bad_setting_is_named_with_its_place() {
     let both = "version = 1\n[anim]\nrig = \"pet\"\nworld = \"garden\"\n";
     with_file(both, &anim).exits(2).logs(&["line 4", "cannot be used with"]);
     with_file(both, &["anim", "--parse-only", "--world", "garden"]).exits(0);
+    with_file(both, &["settings"]).exits(2).logs(&["line 4", "cannot be used with"]);
+    with_file("version = 1\n[anim]\nfree_body = true", &["settings"]).exits(2).logs(&["--rig"]);
+    with_file("version = 1\n[anim]\nseed = 0x1_0", &anim).exits(0);
+    with(&[("BUNRAKU_ANIM_SEDE", "1")], &["settings"]).wait().exits(0).logs(&["BUNRAKU_ANIM_SEDE"]);
 }
 
 #[test]
@@ -101,7 +113,9 @@ fn the_demo_keeps_its_processes_from_the_settings_of_a_real_robot() {
 
 #[test]
 fn completions_and_manual_pages_cover_the_commands() {
-    assert!(run(&["completions", "bash"]).stdout.contains("--backend"));
+    let script = run(&["completions", "bash"]).stdout;
+    assert!(script.contains("--backend") && script.contains("--config"));
+    assert!(!script.contains("--parse-only"));
     let scratch = Scratch::new();
     run(&["man", "--out", &scratch.path("man")]).exits(0);
     let pages = scratch.list("man");
