@@ -113,9 +113,9 @@ lay_out() {
     run "$program" man --out "$share/man/man1" >/dev/null
     gzip -9n "$share"/man/man1/*.1
 
-    # The manual links to the schemas, the protos and the examples.
-    (cd "$source" && git ls-files -z README.md LICENSE docs formats/schema proto/bunraku \
-        python/examples engine/examples | xargs -0 cp --parents -t "$share/doc/bunraku")
+    # The manual links to the schemas, the protos, the examples and the built-in files.
+    (cd "$source" && git ls-files -z README.md LICENSE docs {formats,clad}/schema proto/bunraku \
+        {python,engine}/examples resources/{pack,rigs} | xargs -0 cp --parents -t "$share/doc/bunraku")
     cp "$source/packaging/config.toml" "$share/doc/bunraku"
 
     fill bunraku.service.in command robot description "robot driver" \

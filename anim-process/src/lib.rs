@@ -13,6 +13,7 @@ mod live;
 mod metrics;
 mod pictures;
 pub mod recorder;
+#[doc(hidden)]
 pub mod rehearsal;
 mod reload;
 pub mod render;

@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 
 use crate::StartError;
 
-/// Dropping it closes the link and ends the thread.
+/// Dropping it tells the thread to close the link and end, and does not wait for that.
 pub(crate) struct LinkThread {
     _keep: oneshot::Sender<()>,
 }

@@ -53,6 +53,7 @@ pub struct Config {
 /// Who may reach the animation process, and which driver it will work with. By default,
 /// everything stays on this machine and no HTTP is served.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Access {
     /// The key that callers over TCP must have. A Unix socket is guarded by its permissions.
     pub key: Option<Key>,

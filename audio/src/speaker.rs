@@ -12,6 +12,7 @@ const AUDIO_WAIT: Duration = Duration::from_secs(10);
 
 /// Which clock the user asked for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ClockChoice {
     /// A device in another process. A [`Speaker`] cannot follow that, and takes it for the timer.
     Robot,

@@ -26,7 +26,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use bunraku_key::Key;
 pub use listener::{Incoming, Listener, Peer, Timing};
 pub use order::{Answer, Order, Stimulus};
-pub use pace::{Least, Pace, Quality, SpeakerReading};
+#[doc(hidden)]
+pub use pace::Least;
+pub use pace::{Pace, Quality, SpeakerReading};
 pub use pictures::PictureLoader;
 pub use sender::{Link, LinkEvent, Terms, encoded_size};
 

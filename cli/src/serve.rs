@@ -120,11 +120,12 @@ pub async fn anim(mut args: AnimArgs, orphaned: impl Future) -> anyhow::Result<E
         bunraku_formats::free_urdf_body(path, &mut rig)?;
     }
     let key = args.key.read()?;
-    let driver = Terms {
+    let mut access = Access::default();
+    access.driver = Terms {
         key: args.robot_key.as_ref().map(Key::read).transpose()?.or_else(|| key.clone()),
         rig: args.rig.is_some().then(|| rig.clone()),
     };
-    let access = Access { key, driver, http: args.http };
+    (access.key, access.http) = (key, args.http);
     let library =
         Library::load(&args.assets.roots_for(args.rig.as_deref().unwrap_or(DEFAULT_RIG.as_ref()))?);
     let clock = match args.clock {
@@ -146,12 +147,12 @@ pub async fn anim(mut args: AnimArgs, orphaned: impl Future) -> anyhow::Result<E
     if let Some(address) = server.http_address() {
         let _ = print::line(format_args!("{SERVING_HTTP}{address}"));
     }
-    tokio::select! {
-        () = serve(server.address(), interrupted, orphaned) => {}
-        () = server.failed() => anyhow::bail!("the streamer has failed"),
-    }
+    let ending = tokio::select! {
+        () = serve(server.address(), interrupted, orphaned) => Ok(ExitCode::SUCCESS),
+        () = server.failed() => Err(anyhow::anyhow!("the streamer has failed")),
+    };
     server.stop().await;
-    Ok(ExitCode::SUCCESS)
+    ending
 }
 
 /// Says that the process is ready, and waits until it is told to stop.

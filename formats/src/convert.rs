@@ -16,6 +16,7 @@ use crate::{Library, Problem, Progress, Root, Severity, Staged, group, triggers,
 
 /// The formats that can be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ClipFormat {
     /// Our own.
     Toml,

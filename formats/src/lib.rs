@@ -53,6 +53,7 @@ pub mod world;
 mod xml;
 
 pub use check::{CheckedClip, Checks, Report, check};
+#[doc(hidden)]
 pub use config::{ConfigEntry, read_config};
 pub use convert::{ClipFormat, Conversion, Converted};
 pub use file::{is_asset_file, is_sound_file};

@@ -11,6 +11,7 @@ use crate::file::{File, Format, Storage, unreadable};
 
 /// A place that holds assets.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Root {
     /// A Vector resource root or a folder in one, a plain folder of assets, or one file.
     Path(PathBuf),

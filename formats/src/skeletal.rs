@@ -30,6 +30,7 @@ use crate::{Problem, Root, sounds};
 
 /// The kinds of skeleton file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Kind {
     /// `.bvh`, or QAvimator's `.avm`.
     Bvh,

@@ -12,6 +12,7 @@ pub(crate) type Hashes = BTreeMap<String, String>;
 
 /// One asset that is not as it was when a recording was made. It is named as in `clip greet_01`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Difference {
     /// Its content is different.
     Changed(String),

@@ -14,6 +14,7 @@ use super::{Error, Moment, Render, Shot, figure};
 
 /// The kinds of output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Format {
     /// A line of text for each frame.
     Trace,

@@ -56,6 +56,7 @@ impl Sim {
     }
 
     /// Puts the joints somewhere at once, as a hand would.
+    #[doc(hidden)]
     pub fn place_joints(&mut self, positions: &[f32]) {
         self.joints = Glide::still(positions.iter().copied());
     }
