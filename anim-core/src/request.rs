@@ -9,6 +9,7 @@ use crate::{Catalog, Channels, Clip, Name, Rig, RobotState, Samples, SelectError
 
 /// Everything that changes what the streamer does, apart from time and a new catalog.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Input {
     /// Begins something. Exactly one [`Ending`](crate::Ending) answers it.
     Start(Box<Request>),

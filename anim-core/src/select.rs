@@ -16,6 +16,7 @@ const COOLING_ROOM: usize = 256;
 
 /// What a name in a request may mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum NameKind {
     /// A trigger, or else a group, or else a clip.
     #[default]

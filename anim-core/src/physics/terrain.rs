@@ -24,6 +24,7 @@ pub struct Terrain {
 
 /// A piece of terrain.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Solid {
     /// With these sides, centred on its place.
     Box(Transform, Vec3),

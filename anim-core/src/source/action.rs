@@ -22,6 +22,7 @@ use crate::{Catalog, Channel, Channels, Random, RequestError, Rig, Samples, When
 
 /// What a request does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Action {
     /// Plays clips.
     Play(Play),
@@ -53,6 +54,7 @@ pub enum Action {
 
 /// A change to a request that is under way. Each one also renews the request's lease.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Control {
     /// Does nothing else.
     Renew,

@@ -10,6 +10,7 @@ use crate::{Name, News, RequestError, SoundId};
 
 /// A lasting change to the eyes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Eyes {
     /// Looks aside without moving the head.
     Shift {

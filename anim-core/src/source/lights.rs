@@ -8,6 +8,7 @@ use crate::{Catalog, LedCycle, LightPattern, Name, RequestError, Rgb, Samples};
 
 /// What the backpack shows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Lights {
     /// A backpack trigger, or else a pattern.
     Named(Name),

@@ -9,6 +9,7 @@ use crate::{Channels, Name, RequestError, Rig};
 
 /// Keeps tracks from sources that do not outrank it. Those go on running, unseen on these tracks.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Lock {
     /// These tracks, from every other owner.
     Tracks(Vec<Name>),

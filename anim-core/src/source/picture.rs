@@ -25,6 +25,7 @@ pub struct Picture {
 
 /// A sprite, or a way to find one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum SpriteRef {
     /// One from the catalog.
     Named(Name),

@@ -7,6 +7,7 @@ use bunraku_face::PictureId;
 
 /// Something for the driver's caller to pass on.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Output {
     /// For the log.
     Applied(Box<Applied>),
@@ -36,6 +37,7 @@ pub struct Applied {
 
 /// Why the driver stopped the treads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Stop {
     /// The last frame's speeds ran out.
     Expired,
