@@ -14,6 +14,7 @@ mod pace;
 mod pictures;
 mod quic;
 mod rigs;
+mod runtime;
 mod sender;
 mod stream;
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::fmt::Display;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,6 +17,7 @@ use quinn::rustls::{self, AlertDescription, DigitallySignedStruct, SignatureSche
 use quinn::{AckFrequencyConfig, Connection, ConnectionError, Endpoint, TransportConfig, VarInt};
 
 use crate::LinkError;
+use crate::runtime::QuietRuntime;
 
 /// The protocol's name in TLS.
 const NAME: &str = "bunraku-link";
@@ -104,7 +105,7 @@ pub(crate) fn server(address: SocketAddr, key: Option<&Key>) -> Result<Endpoint,
     at_once.ack_eliciting_threshold(VarInt::from_u32(0));
     transport.ack_frequency_config(Some(at_once));
     config.transport_config(Arc::new(transport)).max_incoming(64);
-    Endpoint::server(config, address).map_err(|cause| LinkError::Bind { address, cause })
+    bind(address, Some(config))
 }
 
 /// A sender's endpoint, for reaching `driver`. With a key, the driver must have it too.
@@ -123,11 +124,15 @@ pub(crate) fn client(driver: SocketAddr, key: Option<&Key>) -> Result<Endpoint, 
         (false, true) => Ipv6Addr::LOCALHOST.into(),
         (false, false) => Ipv6Addr::UNSPECIFIED.into(),
     };
-    let address = SocketAddr::new(ip, 0);
-    let mut endpoint =
-        Endpoint::client(address).map_err(|cause| LinkError::Bind { address, cause })?;
+    let mut endpoint = bind(SocketAddr::new(ip, 0), None)?;
     endpoint.set_default_client_config(config);
     Ok(endpoint)
+}
+
+fn bind(address: SocketAddr, server: Option<quinn::ServerConfig>) -> Result<Endpoint, LinkError> {
+    UdpSocket::bind(address)
+        .and_then(|socket| Endpoint::new(<_>::default(), server, socket, Arc::new(QuietRuntime)))
+        .map_err(|cause| LinkError::Bind { address, cause })
 }
 
 /// QUIC cannot do without a certificate, so a driver with no key makes one up.
