@@ -1,8 +1,9 @@
 //! Changing the library while the robot plays: files that are saved, and files that are uploaded.
 //!
-//! Everything is read here, on tokio's blocking threads. The streamer's thread is only handed the
+//! Everything is read here, on threads that may block. The streamer's thread is only handed the
 //! new catalog, with the sounds that its requests may now need.
 
+mod desk;
 mod journal;
 mod survey;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use bunraku_proto::v1;
 use tokio::sync::{Semaphore, mpsc};
 use tonic::Status;
 
+use self::desk::Desk;
 pub(crate) use self::journal::log_start;
 #[cfg(test)]
 pub(crate) use self::test::stage::wav;
@@ -63,6 +65,7 @@ impl Shelves {
 pub(crate) struct Librarian {
     stores: Arc<Stores>,
     remote: Remote,
+    desk: Desk,
     turn: tokio::sync::Mutex<()>,
     waiting: Arc<Semaphore>,
     shelves: Mutex<Shelves>,
@@ -75,12 +78,21 @@ impl Librarian {
         let shelves = Mutex::new(Shelves { disk: stores.library(), uploads: Uploads::default() });
         let waiting = Arc::new(Semaphore::new(MAX_WAITING));
         let (turn, retired) = Default::default();
-        Arc::new(Self { stores, remote, turn, waiting, shelves, retired })
+        Arc::new(Self { stores, remote, desk: Desk::new(), turn, waiting, shelves, retired })
     }
 
     /// The library without its uploads.
-    pub fn disk(&self) -> Arc<Library> {
+    fn disk(&self) -> Arc<Library> {
         lock(&self.shelves).disk.clone()
+    }
+
+    /// What a new process would have from the same roots: no uploads, and no last good versions.
+    pub async fn fresh_catalog(&self) -> Result<Arc<Catalog>, Status> {
+        let disk = self.disk();
+        if self.stores.edition().revision == 0 {
+            return Ok(disk.catalog().clone());
+        }
+        self.desk.run(move || Ok(disk.load_afresh().catalog().clone())).await
     }
 
     /// The uploads' names, the oldest first.
@@ -129,7 +141,7 @@ impl Librarian {
     async fn reload(&self, is_sure: bool) -> Result<(), Status> {
         let _turn = self.turn.lock().await;
         let (mut shelves, before) = (lock(&self.shelves).clone(), self.stores.library());
-        let read = aside(move || {
+        let read = self.desk.run(move || {
             if !shelves.uploads.is_empty() {
                 shelves.disk = Arc::new(shelves.disk.reload(shelves.disk.roots()));
                 shelves.uploads.give_way_to(&shelves.disk);
@@ -187,7 +199,7 @@ impl Librarian {
         let task = tokio::spawn(async move {
             let (_place, _turn) = (place, this.turn.lock().await);
             let (mut shelves, before) = (lock(&this.shelves).clone(), this.stores.library());
-            let edited = aside(move || Ok((edit(&mut shelves, &before)?, shelves)));
+            let edited = this.desk.run(move || Ok((edit(&mut shelves, &before)?, shelves)));
             let ((library, answer), shelves) = edited.await?;
             Ok((this.swap(shelves, library).await?, answer))
         });

@@ -56,7 +56,7 @@ impl Checks<'_> {
         let roots = |folders| {
             paths.iter().filter(move |path| path.is_dir() == folders).cloned().map(Root::Path)
         };
-        let how = Loading { refuses_empty: true, before: None, progress: self.progress };
+        let how = Loading { refuses_empty: true, progress: self.progress, ..Loading::default() };
         let mut report = Report::default();
         for roots in roots(true).map(|folder| vec![folder]).chain([roots(false).collect()]) {
             report.add(context.clone().load_over(&roots, how), self);

@@ -98,7 +98,7 @@ impl Conversion<'_> {
     /// at all.
     pub fn run(self) -> Converted {
         let roots: Vec<_> = self.inputs.iter().cloned().map(Root::Path).collect();
-        let how = Loading { refuses_empty: true, before: None, progress: self.progress };
+        let how = Loading { refuses_empty: true, progress: self.progress, ..Loading::default() };
         let loaded = Library::load(self.context).load_over(&roots, how);
         let library = &loaded.library;
         let (errors, warnings) =

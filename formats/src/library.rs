@@ -75,6 +75,13 @@ impl Library {
         next.load_over(roots, Loading { before: Some(self), ..Loading::default() }).library
     }
 
+    /// What [`Library::load`] would now give for the same roots. Files that have not changed are
+    /// not read again, and the two libraries share their clips.
+    pub fn load_afresh(&self) -> Self {
+        let how = Loading { before: Some(self), is_afresh: true, ..Loading::default() };
+        Self::default().load_over(&self.roots, how).library
+    }
+
     /// What it was loaded from.
     pub fn roots(&self) -> &[Root] {
         &self.roots

@@ -4,7 +4,6 @@ use std::io;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use bunraku_formats::Library;
 use bunraku_proto::v1;
 use tokio::sync::broadcast::error::TryRecvError;
 use tokio::sync::{broadcast, mpsc};
@@ -15,6 +14,7 @@ use tonic::Status;
 use super::{Service, aside};
 use crate::recorder::tape::{Spoken, Tape};
 use crate::recorder::{self, Writer};
+use crate::reload::Librarian;
 use crate::thread::Remote;
 use crate::{lock, wire};
 
@@ -40,8 +40,7 @@ impl Service {
         let (sender, replies) = mpsc::channel(2);
         let recorder = Recorder {
             remote: self.remote.clone(),
-            disk: self.librarian.disk(),
-            has_reloaded: self.stores.edition().revision > 0,
+            librarian: self.librarian.clone(),
             speech: speech.then(|| self.feeds.speech.subscribe()),
             mcap,
             until: (!follow).then(|| Instant::now() + Duration::from_secs_f64(seconds)),
@@ -61,9 +60,7 @@ impl Service {
 
 struct Recorder {
     remote: Remote,
-    /// The library without its uploads.
-    disk: Arc<Library>,
-    has_reloaded: bool,
+    librarian: Arc<Librarian>,
     speech: Option<broadcast::Receiver<Spoken>>,
     mcap: bool,
     until: Option<Instant>,
@@ -113,14 +110,10 @@ impl Recorder {
         sender: &mpsc::Sender<Result<v1::RecordReply, Status>>,
     ) -> Result<(), Status> {
         let seed = self.remote.ask(|conductor| conductor.streamer.seed).await?;
-        let (disk, has_reloaded) = (std::mem::take(&mut self.disk), self.has_reloaded);
         let now = (Instant::now().into_std(), SystemTime::now());
-        let mut tape = aside(move || {
-            // A replay loads the files afresh, and so has none of the last good versions.
-            let fresh = has_reloaded.then(|| Library::load(disk.roots()));
-            Ok(Tape::new(seed, fresh.as_ref().unwrap_or(&disk).catalog(), now))
-        })
-        .await?;
+        // It is what a replay will load.
+        let catalog = self.librarian.fresh_catalog().await?;
+        let mut tape = aside(move || Ok(Tape::new(seed, &catalog, now))).await?;
         let outbox = Outbox::default();
         let mut file =
             self.mcap.then(|| Writer::new(outbox.clone())).transpose().map_err(unwritten)?;

@@ -25,6 +25,8 @@ pub(crate) struct Loading<'a> {
     pub refuses_empty: bool,
     /// An earlier library, whose reading may be used again.
     pub before: Option<&'a Library>,
+    /// Whether `before` may only save work, and leave no mark on the result.
+    pub is_afresh: bool,
     pub progress: Progress<'a>,
 }
 
@@ -64,8 +66,11 @@ impl Library {
             pending.push(loaded.list(root));
         }
 
-        let sprites_are_the_same =
-            how.before.is_some_and(|before| loaded.library.renew_sprites(before));
+        if let Some(before) = how.before.filter(|_| !how.is_afresh) {
+            loaded.library.renew_sprites(before);
+        }
+        let sprites_are_the_same = (how.before)
+            .is_some_and(|before| before.sprite_lengths().eq(loaded.library.sprite_lengths()));
 
         let files = roots.iter().zip(&pending).flat_map(|(root, pending)| {
             pending
@@ -77,7 +82,7 @@ impl Library {
         let sprites = &loaded.library.catalog.sprites;
         let nothing = Memory::new();
         let before = how.before.map_or(&nothing, |before| &before.memory);
-        let recall = Recall { before, sprites, sprites_are_the_same };
+        let recall = Recall { before, sprites, sprites_are_the_same, is_afresh: how.is_afresh };
         let files: Vec<_> = files.collect();
         let assets =
             parallel::map(&files, "files", how.progress, |(file, root)| recall.read(file, root));
@@ -125,15 +130,16 @@ impl Library {
         self.add_sprites(sprites::take(&mut folder.list(unheard), unheard));
     }
 
-    /// Keeps the ids of the sprites that are unchanged, and gives the others new ones. Says whether
-    /// the names and lengths are all as before.
-    fn renew_sprites(&mut self, before: &Self) -> bool {
+    fn sprite_lengths(&self) -> impl Iterator<Item = (&Name, u32)> {
+        self.catalog.sprites.iter().map(|(name, sprite)| (name, sprite.frames))
+    }
+
+    /// Keeps the ids of the sprites that are unchanged, and gives the others new ones.
+    fn renew_sprites(&mut self, before: &Self) {
         let mut pictures = std::mem::take(&mut self.pictures);
-        let mut is_alike = self.catalog.sprites.len() == before.catalog.sprites.len();
         for (name, sprite) in &mut Arc::make_mut(&mut self.catalog).sprites {
             let Some(frames) = pictures.remove(&sprite.first) else { continue };
             let old = before.catalog.sprites.get(name).filter(|old| old.frames == sprite.frames);
-            is_alike &= old.is_some();
             let is_still = |old: &&Sprite| {
                 let files = before.pictures.get(&old.first).zip(before.listed_at);
                 files.is_some_and(|(files, then)| {
@@ -144,7 +150,6 @@ impl Library {
             *sprite = old.filter(is_still).copied().unwrap_or_else(renewed);
             self.pictures.insert(sprite.first, frames);
         }
-        is_alike
     }
 
     fn add_sprites(&mut self, sprites: BTreeMap<Name, Frames>) {

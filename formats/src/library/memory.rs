@@ -27,12 +27,15 @@ pub(super) struct Recall<'a> {
     pub sprites: &'a BTreeMap<Name, Sprite>,
     /// Clips depend on the names and lengths of sprites.
     pub sprites_are_the_same: bool,
+    /// Whether a file with an error must do without its last good version.
+    pub is_afresh: bool,
 }
 
 impl Recall<'_> {
     pub fn read(&self, file: &File, root: &Root) -> Remembered {
         // Taken first, so that a change during the reading is seen the next time.
         let (stamp, before) = (file.stamp(), self.before.get(&file.path));
+        let before = before.filter(|before| !self.is_afresh || has_no_error(&before.contents));
         if let Some(before) = before.filter(|before| stamp.is_some() && before.stamp == stamp)
             && self.sprites_are_the_same
             && !before.contents.looks_around
@@ -40,10 +43,15 @@ impl Recall<'_> {
             return before.clone();
         }
         let mut contents = asset::read(file, root, self.sprites);
-        let mut is_good = contents.problems.iter().all(|it| it.severity != Severity::Error);
-        if let Some(before) = before.filter(|before| before.is_good && !is_good) {
+        let mut is_good = has_no_error(&contents);
+        if let Some(before) = before.filter(|before| before.is_good && !is_good && !self.is_afresh)
+        {
             (contents.assets, is_good) = (before.contents.assets.clone(), true);
         }
         Remembered { stamp, contents: Arc::new(contents), is_good }
     }
+}
+
+fn has_no_error(contents: &Contents) -> bool {
+    contents.problems.iter().all(|it| it.severity != Severity::Error)
 }

@@ -60,3 +60,26 @@ fn a_clip_follows_the_length_of_its_sequence() {
     write(root.path(), "rain/2.png", "");
     assert_eq!(again(&library).catalog().clips["a"].duration(), ms(99));
 }
+
+#[test]
+fn loading_afresh_shares_unchanged_clips_and_keeps_no_trace_of_reloads() {
+    let file =
+        |name: &str, text: &str| Root::Memory { name: name.into(), bytes: text.as_bytes().into() };
+    let roots = |b, png| [file("a.json", &nod("a", 1.0)), file("b.json", b), file("one.png", png)];
+    let reloaded = Library::load(&roots(&nod("b", 2.0), "1")).reload(&roots("{", "one"));
+    assert_eq!(angle(&reloaded, "b"), 2.0);
+
+    let (afresh, new) = (reloaded.load_afresh(), Library::load(reloaded.roots()));
+    assert_eq!(afresh.catalog().clips, new.catalog().clips);
+    assert_eq!(afresh.catalog().sprites, new.catalog().sprites);
+    assert_eq!(afresh.problems(), new.problems());
+    assert!(std::sync::Arc::ptr_eq(&afresh.catalog().clips["a"], &reloaded.catalog().clips["a"]));
+}
+
+#[test]
+fn loading_afresh_drops_the_good_version_of_a_file_that_has_just_broken() {
+    let root = folder(&[("a.json", &nod("a", 1.0))]);
+    let library = load_path(&root);
+    write(root.path(), "a.json", "{");
+    assert!(library.load_afresh().catalog().clips.is_empty());
+}

@@ -1,0 +1,63 @@
+//! The one thread on which libraries are made.
+//!
+//! glibc gives each thread a heap of its own, which stays as large as it has ever been. On tokio's
+//! blocking threads, each in turn would come to keep the room for a whole library.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::mpsc;
+
+use tonic::Status;
+
+use crate::service::aside;
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// The thread ends when this is dropped.
+pub(super) struct Desk(mpsc::Sender<Job>);
+
+impl Desk {
+    pub fn new() -> Self {
+        let (jobs, queue) = mpsc::channel::<Job>();
+        let work = move || {
+            for job in queue {
+                // The panic has been printed, and its caller gets an error.
+                let _ = panic::catch_unwind(AssertUnwindSafe(job));
+            }
+        };
+        // Without the thread each job is done where it waits, which costs only memory.
+        let _ = std::thread::Builder::new().name("library".into()).spawn(work);
+        Self(jobs)
+    }
+
+    /// Like [`aside`], but after the work that came before.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T, Status> + Send + 'static,
+    ) -> Result<T, Status> {
+        let (jobs, (reply, answer)) = (self.0.clone(), mpsc::channel());
+        // A paused clock waits for a blocking task, and not for a plain thread.
+        aside(move || {
+            if let Err(mpsc::SendError(job)) = jobs.send(Box::new(move || drop(reply.send(work()))))
+            {
+                job();
+            }
+            answer.recv().map_err(|_| Status::internal("the library could not be read"))?
+        })
+        .await
+    }
+}
+
+#[cfg(test)]
+mod test {
+    use super::*;
+
+    #[tokio::test]
+    async fn all_work_is_done_on_one_thread_which_outlives_a_panic() {
+        let (desk, thread) = (Desk::new(), || Ok(std::thread::current().id()));
+        let (first, second) = tokio::join!(desk.run(thread), desk.run(thread));
+        let failure = desk.run::<()>(|| panic!("a bug")).await.unwrap_err();
+        assert_eq!(failure.code(), tonic::Code::Internal);
+        let third = desk.run(thread).await.unwrap();
+        assert_eq!([first.unwrap(), second.unwrap()], [third; 2]);
+    }
+}
