@@ -141,7 +141,7 @@ impl Librarian {
     async fn reload(&self, is_sure: bool) -> Result<(), Status> {
         let _turn = self.turn.lock().await;
         let (mut shelves, before) = (lock(&self.shelves).clone(), self.stores.library());
-        let read = self.desk.run(move || {
+        let read = move || {
             if !shelves.uploads.is_empty() {
                 shelves.disk = Arc::new(shelves.disk.reload(shelves.disk.roots()));
                 shelves.uploads.give_way_to(&shelves.disk);
@@ -153,8 +153,10 @@ impl Librarian {
                 || library.sounds().ne(before.sounds())
                 || Patch::between(before.catalog(), library.catalog()).len() > 0;
             Ok(is_new.then_some((library, shelves)))
-        });
-        if let Some((library, shelves)) = read.await? {
+        };
+        // The look at start-up seldom finds a change, and a thread that ends gives its memory back.
+        let read = if is_sure { self.desk.run(read).await } else { aside(read).await };
+        if let Some((library, shelves)) = read? {
             self.swap(shelves, library).await?;
         }
         Ok(())

@@ -54,6 +54,8 @@ async fn cost() {
     let spread_out = clips.iter().step_by(clips.len().div_ceil(20));
     let steps = spread_out.cycle().take(200).map(|clip| Step::clip(&clip.name));
     let _playing = stage.client.sequence(steps).start().await.unwrap();
+    // Start-up goes on for a moment: once the roots are watched, they are listed again.
+    tokio::time::sleep(Duration::from_secs(2)).await;
 
     let both = [("animation process", &stage.anim), ("driver", &stage.robot)];
     let meters = both.map(|(_, process)| Meter::start(process));
