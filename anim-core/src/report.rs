@@ -19,6 +19,7 @@ pub struct Report {
 
 /// What a [`Report`] says.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum News {
     /// The request began; for a play, each pass of each clip says so.
     Started {
@@ -52,6 +53,7 @@ pub struct Ending {
 
 /// The ways in which a request ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Outcome {
     /// It ran to its own end.
     Completed,

@@ -70,6 +70,7 @@ pub enum WhenBusy {
 
 /// The settings that every kind of request has.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Options {
     /// Higher wins; between equals, the later start. `None` takes the action's default.
     pub priority: Option<i32>,
@@ -121,6 +122,7 @@ impl Default for Options {
 
 /// Why a request makes no sense. Sending it again will not help.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum RequestError {
     /// It names nothing that can be played.
     #[error(transparent)]

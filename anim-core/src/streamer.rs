@@ -24,6 +24,7 @@ use crate::{
 
 /// How a [`Streamer`] starts.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Settings {
     /// The robot, until a driver says otherwise.
     pub rig: Rig,
@@ -41,6 +42,11 @@ impl Settings {
     /// For playing to an ideal robot, with no keep-alive.
     pub fn offline(rig: Rig, seed: u64) -> Self {
         Self { rig, seed, face: Face::resting(), keep_alive: false, live: false }
+    }
+
+    /// For playing to a driver, with keep-alive.
+    pub fn live(rig: Rig, seed: u64) -> Self {
+        Self { keep_alive: true, live: true, ..Self::offline(rig, seed) }
     }
 }
 
@@ -96,6 +102,7 @@ pub struct Streamer {
 
 /// Why an [`Input`] changed nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum InputError {
     /// No such request is running or waiting.
     #[error("request {} is not running or waiting", .0.0)]

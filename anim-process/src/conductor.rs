@@ -262,6 +262,7 @@ impl Conductor {
         }
     }
 
+    #[deny(clippy::wildcard_enum_match_arm, reason = "a new variant needs an arm of its own")]
     pub fn on_link(&mut self, event: LinkEvent) {
         self.outputs.on_link(&event);
         let input = match event {
@@ -294,6 +295,7 @@ impl Conductor {
                 }
                 Input::RobotState(state)
             }
+            _ => return,
         };
         let _ = self.handle(input);
     }

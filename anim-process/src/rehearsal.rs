@@ -61,8 +61,7 @@ impl Rehearsal {
             Wings { epoch: tokio::time::Instant::now(), robot: Arc::new(Mutex::new(robot)) };
         let stores = Arc::new(Stores::new(library));
         let catalog = stores.library().catalog().clone();
-        let settings =
-            Settings { keep_alive: true, live: true, ..Settings::offline(rig.clone(), seed) };
+        let settings = Settings::live(rig.clone(), seed);
         let outputs =
             Box::new(Silent { wings: wings.clone(), clock: Clock::new(wings.epoch.into_std()) });
         let mut conductor = Conductor::new(settings, catalog, Default::default(), outputs);

@@ -33,6 +33,7 @@ pub use self::programme::{Choice, Programme, is_file};
 
 /// How to render.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Options {
     /// The robot.
     pub rig: Rig,
@@ -44,6 +45,13 @@ pub struct Options {
     pub colour: Colour,
     /// Whether the eyes shimmer in pictures.
     pub noise: bool,
+}
+
+impl Options {
+    /// With a seed of 0, cuts between clips, and still eyes of the default colour.
+    pub fn new(rig: Rig) -> Self {
+        Self { rig, seed: 0, blend: Samples::ZERO, colour: Colour::default(), noise: false }
+    }
 }
 
 /// One frame, with its sound.
@@ -156,7 +164,7 @@ impl Render {
             error => error.into(),
         })?;
 
-        let settings = Settings { face: Face::resting(), ..Settings::offline(rig, seed) };
+        let settings = Settings::offline(rig, seed);
         let company = company.into_iter().zip(2..).map(|(step, id)| {
             Request::new(RequestId(id), "render", Action::Play(Play::new(vec![step]))).into()
         });

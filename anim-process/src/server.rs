@@ -10,7 +10,6 @@ use std::time::Duration;
 use bunraku_audio::ClockChoice;
 use bunraku_clad::{Answer, Link, LinkError, Order, Terms};
 use bunraku_core::{Rig, Settings};
-use bunraku_face::Face;
 use bunraku_formats::Library;
 use bunraku_key::{Key, KeyNeeded};
 use bunraku_proto::v1::animation_server::AnimationServer;
@@ -35,6 +34,7 @@ const FAREWELL: Duration = Duration::from_millis(500);
 
 /// How to run the animation process.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Config {
     /// Where to serve gRPC.
     pub listen: Address,
@@ -48,6 +48,13 @@ pub struct Config {
     pub clock: ClockChoice,
     /// Decides every random draw.
     pub seed: u64,
+}
+
+impl Config {
+    /// On the timer clock, with a seed of 0.
+    pub fn new(listen: Address, robot: SocketAddr, library: Library, rig: Rig) -> Self {
+        Self { listen, robot, library, rig, clock: ClockChoice::Timer, seed: 0 }
+    }
 }
 
 /// Who may reach the animation process, and which driver it will work with. By default,
@@ -135,7 +142,7 @@ impl Server {
         let outputs = Box::new(outputs.map_err(|error| StartError::Thread(error.into()))??);
 
         let catalog = stores.library().catalog().clone();
-        let settings = Settings { rig, seed, face: Face::resting(), keep_alive: true, live: true };
+        let settings = Settings::live(rig, seed);
         let conductor = Conductor::new(settings, catalog, own_sounds, outputs);
         let service = Service::new(
             stores,

@@ -27,6 +27,7 @@ const CLOSED: &str = "the sender closed the link";
 /// What a sender hears from its link.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(clippy::large_enum_variant, reason = "events are handled one at a time, and not stored")]
+#[non_exhaustive]
 pub enum LinkEvent {
     /// A driver has accepted this sender. A [`LinkEvent::State`] follows at once.
     Connected {

@@ -139,8 +139,9 @@ fn render(args: Args, runtime: &tokio::runtime::Handle, stop: &AtomicBool) -> an
 
     let shot = args.picture.shot(&rig);
     let colour = Colour { hue: args.hue, saturation: args.saturation };
-    let options =
-        Options { rig, seed: args.seed, blend: args.blend.into(), colour, noise: !args.no_noise };
+    let mut options = Options::new(rig);
+    (options.seed, options.blend) = (args.seed, args.blend.into());
+    (options.colour, options.noise) = (colour, !args.no_noise);
     let mut render = Render::new(programme, options).map_err(with_hint)?;
     if let Some(strength) = args.wind {
         render.blow(Wind { strength, seed: args.seed as u32, ..Wind::default() })?;

@@ -102,11 +102,9 @@ pub async fn robot(args: RobotArgs, orphaned: impl Future) -> anyhow::Result<Exi
     if backend.name == "physics" {
         bunraku_formats::free_urdf_body(&path, &mut rig)?;
     }
-    let backend = backend.name.into();
-    let robot = Robot::start(
-        bunraku_robot::Config { backend, listen, device, rig, wiring, log },
-        key.as_ref(),
-    )?;
+    let mut config = bunraku_robot::Config::new(backend.name, listen, rig);
+    (config.device, config.wiring, config.log) = (device, wiring, log);
+    let robot = Robot::start(config, key.as_ref())?;
     serve(robot.address(), interrupted, orphaned).await;
     robot.stop().await;
     Ok(ExitCode::SUCCESS)
@@ -140,10 +138,9 @@ pub async fn anim(mut args: AnimArgs, orphaned: impl Future) -> anyhow::Result<E
         tracing::info!("the seed is {seed}");
         seed
     });
-    let (listen, robot) = (args.listen, args.robot);
-    let server =
-        Server::start(bunraku_anim::Config { listen, robot, library, rig, clock, seed }, access)
-            .await?;
+    let mut config = bunraku_anim::Config::new(args.listen, args.robot, library, rig);
+    (config.clock, config.seed) = (clock, seed);
+    let server = Server::start(config, access).await?;
     if let Some(address) = server.http_address() {
         let _ = print::line(format_args!("{SERVING_HTTP}{address}"));
     }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use bunraku_clad::{Incoming, Key, Listener, Order, Pace, Peer, SpeakerReading};
 use bunraku_core::Rig;
+use bunraku_core::wiring::Wiring;
 use tokio::sync::oneshot;
 
 use crate::journal::Journal;
@@ -25,6 +26,7 @@ const LOG_PATIENCE: Duration = Duration::from_secs(1);
 
 /// What to run.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Config {
     /// The name of one of the [`BACKENDS`].
     pub backend: String,
@@ -35,9 +37,17 @@ pub struct Config {
     /// The robot.
     pub rig: Rig,
     /// How its parts are connected.
-    pub wiring: bunraku_core::wiring::Wiring,
+    pub wiring: Wiring,
     /// A file to replace with a trace of what is applied.
     pub log: Option<PathBuf>,
+}
+
+impl Config {
+    /// With no device, wiring or log.
+    pub fn new(backend: impl Into<String>, listen: SocketAddr, rig: Rig) -> Self {
+        let (backend, wiring) = (backend.into(), Wiring::default());
+        Self { backend, listen, device: None, rig, wiring, log: None }
+    }
 }
 
 /// A running driver. Dropping it stops the robot too, but waits for nothing.

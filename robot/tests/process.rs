@@ -17,15 +17,9 @@ use serde_json::{Value, json};
 const PATIENCE: u64 = 600;
 
 fn config(log: Option<PathBuf>) -> Config {
-    let listen = "127.0.0.1:0".parse().unwrap();
-    Config {
-        backend: "sim".into(),
-        listen,
-        device: None,
-        rig: vector(),
-        wiring: <_>::default(),
-        log,
-    }
+    let mut config = Config::new("sim", "127.0.0.1:0".parse().unwrap(), vector());
+    config.log = log;
+    config
 }
 
 #[derive(Default)]
@@ -152,11 +146,13 @@ async fn what_cannot_start_says_why() {
     let running = Robot::start(config(None), None).unwrap();
     let mut rig = vector();
     rig.joints[0].max_speed = 0.0;
+    let (mut taken, listen) = (config(Some(log.clone())), config(None).listen);
+    taken.listen = running.address();
     for (config, words) in [
-        (Config { backend: "simm".into(), ..config(None) }, "\"simm\"; choose from: sim"),
-        (Config { listen: running.address(), ..config(Some(log.clone())) }, "in use"),
+        (Config::new("simm", listen, vector()), "\"simm\"; choose from: sim"),
+        (taken, "in use"),
         (config(Some(folder.path().join("absent/log"))), "absent/log"),
-        (Config { rig, ..config(None) }, "joint \"head\""),
+        (Config::new("sim", listen, rig), "joint \"head\""),
     ] {
         let error = Robot::start(config, None).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");

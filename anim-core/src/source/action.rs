@@ -5,16 +5,16 @@ use serde::{Deserialize, Serialize};
 use super::eyes::EyeLayer;
 use super::gaze::Gazer;
 use super::glitch::Glitcher;
+use super::hold::Holder;
 use super::lights::PatternPlayer;
 use super::picture::PictureShower;
 use super::play::{Player, check_speed};
 use super::puppet::{Puppet, Puppeteer, check_placement};
 use super::speech::Speaker;
-use super::targets::Holder;
 use super::walk::Walker;
 use super::wind::Blower;
 use super::{
-    Eyes, Gaze, Glitch, Idler, KeepAlive, Lights, Lock, Perform, Picture, Play, Speech, Targets,
+    Eyes, Gaze, Glitch, Idler, KeepAlive, Lights, Lock, Perform, Picture, Play, Pose, Speech,
     Utterance, Walk, Wind,
 };
 use crate::actor::Placement;
@@ -27,7 +27,7 @@ pub enum Action {
     /// Plays clips.
     Play(Play),
     /// Holds a pose, or follows live targets.
-    Hold(Box<Targets>),
+    Hold(Box<Pose>),
     /// Looks somewhere.
     Gaze(Gaze),
     /// Shifts or narrows the eyes.
@@ -74,7 +74,7 @@ pub enum Control {
     /// Moves a gaze.
     Look(Gaze),
     /// Replaces some of a held pose's targets.
-    Targets(Box<Targets>),
+    Pose(Box<Pose>),
     /// Adds to speech.
     Utter(Utterance),
     /// Moves a puppet, and sets the time in its animation.
@@ -188,7 +188,7 @@ impl Action {
                 Some((Rivalry::Clips, play.footprint(catalog, rig, mask)))
             }
             Self::Lock(lock @ Lock::Tracks(_)) => Some((Rivalry::Locks, lock.bar(rig).channels)),
-            Self::Hold(targets) => Some((Rivalry::Poses, targets.channels(rig) & mask)),
+            Self::Hold(pose) => Some((Rivalry::Poses, pose.channels(rig) & mask)),
             Self::Puppet(puppet) => Some((Rivalry::Poses, puppet.channels(catalog, rig) & mask)),
             Self::Walk(_) => Some((Rivalry::Poses, only(Channel::BODY) & mask)),
             Self::Gaze(_) => Some((Rivalry::Gaze, only(Channel::FACE))),
@@ -200,7 +200,7 @@ impl Action {
     pub(crate) fn check(&self, catalog: &Catalog, rig: &Rig) -> Result<(), RequestError> {
         match self {
             Self::Play(play) => play.check(catalog),
-            Self::Hold(targets) => targets.check(rig),
+            Self::Hold(pose) => pose.check(rig),
             Self::Gaze(gaze) => gaze.check(),
             Self::Eyes(eyes) => eyes.check(),
             Self::Glitch(glitch) => glitch.check(),
@@ -223,7 +223,7 @@ impl Action {
     ) -> Result<Kind, RequestError> {
         Ok(match self {
             Self::Play(play) => Kind::Play(Box::new(Player::new(play))),
-            Self::Hold(targets) => Kind::Hold(Box::new(Holder::new(*targets, rig))),
+            Self::Hold(pose) => Kind::Hold(Box::new(Holder::new(*pose, rig))),
             Self::Gaze(gaze) => Kind::Gaze(Gazer::new(gaze)),
             Self::Eyes(eyes) => Kind::Eyes(EyeLayer(eyes)),
             Self::Glitch(glitch) => Kind::Glitch(Glitcher::new(glitch, random)),
@@ -245,7 +245,7 @@ impl Control {
         match self {
             Self::Speed(speed) => check_speed(*speed),
             Self::Look(gaze) => gaze.check(),
-            Self::Targets(targets) => targets.check(rig),
+            Self::Pose(pose) => pose.check(rig),
             Self::Utter(utterance) => utterance.check(),
             Self::Place(placement) => check_placement(placement),
             Self::Walk(walk) => walk.check(rig),

@@ -132,13 +132,11 @@ fn the_newest_of_a_flood_of_targets_wins_and_a_stop_still_works() {
     let mut bench = Bench::new();
     let id = bench.start(hold(0.0).cut());
     for frame in 0..30 {
-        (0..660)
-            .rev()
-            .for_each(|n| bench.control(id, Control::Targets(head_at((frame - n) as f32))));
+        (0..660).rev().for_each(|n| bench.control(id, Control::Pose(head_at((frame - n) as f32))));
         near(head(bench.after(1)), frame as f32, 1e-3);
     }
     bench.send(Input::StopAll { by: "bob".into() });
-    assert!(bench.try_send(Input::Control(id, Control::Targets(head_at(0.0)))).is_err());
+    assert!(bench.try_send(Input::Control(id, Control::Pose(head_at(0.0)))).is_err());
     near(head(bench.after(1)), 29.0, 1e-3);
 }
 

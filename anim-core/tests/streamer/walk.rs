@@ -150,7 +150,7 @@ fn the_legs_and_the_root_are_not_the_mixers_under_physics() {
     assert_eq!(bench.why("larm").hindrance(), None);
 
     let joints = [("llleg".into(), 0.5), ("head".into(), 0.2)].into();
-    let pose = ask(Action::Hold(Box::new(Targets { joints, ..Targets::default() })));
+    let pose = ask(Action::Hold(Box::new(Pose { joints, ..Pose::default() })));
     let id = bench.start(pose.with(|options| options.duration = Some(ms(100))));
     bench.run_out();
     assert_eq!(bench.skipped(id), ["llleg simulated"]);

@@ -125,9 +125,9 @@ impl Mischief {
         Step { region, start_offset: self.time(0, last.millis()), ..step(&clip, loops) }
     }
 
-    fn targets(&mut self) -> Box<Targets> {
+    fn pose(&mut self) -> Box<Pose> {
         let speeds = [(); 2].map(|()| self.number(-100.0, 100.0));
-        Box::new(Targets {
+        Box::new(Pose {
             joints: [(self.one(&TRACKS[..2]).into(), self.number(-1e3, 1e3))].into(),
             drive: self.rarely(|own| DriveTarget { speeds, valid_for: own.time(0, 10_000) }),
             face: self.rarely(|own| Face([own.one(&[f32::NAN, f32::INFINITY, -1e30]); Face::LEN])),
@@ -140,7 +140,7 @@ impl Mischief {
 
     fn action(&mut self) -> Action {
         match self.random.whole(0, 16) {
-            0 => Action::Hold(self.targets()),
+            0 => Action::Hold(self.pose()),
             1 => Action::Gaze(self.gaze()),
             2 => Action::Eyes(Eyes::Shift {
                 x: self.number(-92.0, 92.0),
@@ -181,26 +181,25 @@ impl Mischief {
         const DAY: i64 = 86_400_000;
         let action = self.action();
         let has_own_end = matches!(action, Action::Play(_) | Action::Speech(_) | Action::Glitch(_));
-        let options = Options {
-            priority: self.one(&[None, None, Some(i32::MIN), Some(1), Some(i32::MAX)]),
-            when_busy: self.one(&[
-                None,
-                Some(WhenBusy::Queue),
-                Some(WhenBusy::Refuse),
-                Some(WhenBusy::Replace),
-            ]),
-            only: self.rarely(Self::tracks).unwrap_or_default(),
-            mute: self.rarely(Self::tracks).unwrap_or_default(),
-            weight: self.number(0.0, 1.0),
-            blend: self.time(0, 60_000),
-            ease_in: self.rarely(|own| own.time(0, 60_000)).unwrap_or_default(),
-            ease_out: self.rarely(|own| own.time(0, 60_000)).unwrap_or_default(),
-            start_at: self.rarely(|own| now + own.time(-9_000, DAY)),
-            start_within: self.rarely(|own| own.time(0, DAY)),
-            duration: self.rarely(|own| own.time(48, DAY)).filter(|_| !has_own_end),
-            timeout: self.rarely(|own| own.time(0, DAY)),
-            lease: self.rarely(|own| own.time(4_800, DAY)),
-        };
+        let mut options = Options::default();
+        options.priority = self.one(&[None, None, Some(i32::MIN), Some(1), Some(i32::MAX)]);
+        options.when_busy = self.one(&[
+            None,
+            Some(WhenBusy::Queue),
+            Some(WhenBusy::Refuse),
+            Some(WhenBusy::Replace),
+        ]);
+        options.only = self.rarely(Self::tracks).unwrap_or_default();
+        options.mute = self.rarely(Self::tracks).unwrap_or_default();
+        options.weight = self.number(0.0, 1.0);
+        options.blend = self.time(0, 60_000);
+        options.ease_in = self.rarely(|own| own.time(0, 60_000)).unwrap_or_default();
+        options.ease_out = self.rarely(|own| own.time(0, 60_000)).unwrap_or_default();
+        options.start_at = self.rarely(|own| now + own.time(-9_000, DAY));
+        options.start_within = self.rarely(|own| own.time(0, DAY));
+        options.duration = self.rarely(|own| own.time(48, DAY)).filter(|_| !has_own_end);
+        options.timeout = self.rarely(|own| own.time(0, DAY));
+        options.lease = self.rarely(|own| own.time(4_800, DAY));
         self.last_id += 1;
         Request {
             id: RequestId(self.last_id),
@@ -220,7 +219,7 @@ impl Mischief {
             5 => Control::Step(self.one(&[i32::MIN, -1, 0, 1, i32::MAX])),
             6 => Control::Speed(self.number(0.05, 10.0)),
             7 => Control::Look(self.gaze()),
-            8 => Control::Targets(self.targets()),
+            8 => Control::Pose(self.pose()),
             _ => Control::Utter(Utterance {
                 length: self.time(0, 5_000),
                 loudness: vec![self.one(&[f32::NAN, f32::INFINITY, -1.0, 0.2]); 9],

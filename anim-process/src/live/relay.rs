@@ -64,7 +64,7 @@ impl Relay {
                     });
                 }
             }
-            LinkEvent::State(_) => {}
+            _ => {}
         }
     }
 

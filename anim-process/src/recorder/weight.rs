@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bunraku_core::catalog::GroupEntry;
 use bunraku_core::clip::AudioKey;
-use bunraku_core::source::{Action, ClipRef, Control, Lock, Targets};
+use bunraku_core::source::{Action, ClipRef, Control, Lock, Pose};
 use bunraku_core::{Catalog, Clip, Frame, Input, Name, Request, Streamer};
 
 use super::log::Note;
@@ -43,7 +43,7 @@ pub(super) fn of_frame(frame: &Frame) -> usize {
 pub(super) fn of_input(input: &Input) -> usize {
     NOTE + match input {
         Input::Start(request) => of_request(request),
-        Input::Control(_, Control::Targets(targets)) => of_targets(targets),
+        Input::Control(_, Control::Pose(pose)) => of_pose(pose),
         Input::Control(_, Control::Utter(more)) => {
             size_of_val(&*more.loudness) + of_names(more.markers.iter().map(|(_, name)| name))
         }
@@ -61,8 +61,8 @@ fn of_names<'a>(names: impl IntoIterator<Item = &'a Name>) -> usize {
     names.into_iter().map(|name| name.len() + OVERHEAD).sum()
 }
 
-fn of_targets(targets: &Targets) -> usize {
-    size_of::<Targets>() + NAME + of_names(targets.joints.keys())
+fn of_pose(pose: &Pose) -> usize {
+    size_of::<Pose>() + NAME + of_names(pose.joints.keys())
 }
 
 fn of_request(request: &Request) -> usize {
@@ -74,7 +74,7 @@ fn of_request(request: &Request) -> usize {
             });
             size_of_val(&*play.steps) + clips.sum::<usize>() + play.box_sprites.len() * 2 * NAME
         }
-        Action::Hold(targets) => of_targets(targets),
+        Action::Hold(pose) => of_pose(pose),
         Action::Lock(Lock::Tracks(tracks)) => of_names(tracks),
         _ => NAME,
     };

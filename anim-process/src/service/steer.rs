@@ -56,7 +56,7 @@ impl Service {
 /// Folds a change into its request's latest pending one if it can.
 fn merge(pending: &mut Pending, id: RequestId, control: Control) {
     match (pending.iter_mut().rfind(|pending| pending.0 == id), control) {
-        (Some((_, Control::Targets(old))), Control::Targets(new)) => old.merge(*new),
+        (Some((_, Control::Pose(old))), Control::Pose(new)) => old.merge(*new),
         (Some((_, Control::Look(old))), Control::Look(new)) => *old = new,
         (Some((_, Control::Walk(old))), Control::Walk(new)) => *old = new,
         (Some((_, Control::Place(old))), Control::Place(mut new)) => {

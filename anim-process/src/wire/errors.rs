@@ -52,7 +52,7 @@ pub(crate) fn request_error(error: &RequestError, library: &Library) -> Status {
                 .chain(catalog.light_triggers.keys());
             not_found(&message, nearest(name, known))
         }
-        RequestError::Invalid(_) => invalid(message),
+        _ => invalid(message),
     }
 }
 
@@ -60,7 +60,7 @@ pub(crate) fn input_error(error: InputError) -> Status {
     match error {
         InputError::Unknown(_) => Status::not_found(error.to_string()),
         InputError::NotApplicable(..) => Status::failed_precondition(error.to_string()),
-        InputError::Invalid(_) => invalid(error.to_string()),
+        _ => invalid(error.to_string()),
     }
 }
 
@@ -68,5 +68,6 @@ pub(crate) fn why_error(error: WhyError) -> Status {
     match error {
         WhyError::Track(_) => Status::not_found(brief(&error.to_string())),
         WhyError::Forgotten => Status::out_of_range(error.to_string()),
+        _ => invalid(error.to_string()),
     }
 }

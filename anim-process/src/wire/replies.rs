@@ -10,26 +10,29 @@ use bunraku_proto::v1;
 
 use crate::conductor::{Conductor, Notice};
 
+#[deny(clippy::wildcard_enum_match_arm, reason = "a new variant needs an arm of its own")]
 pub(crate) fn update(notice: Notice) -> v1::Update {
     use v1::update::News as Wire;
     let (request, at, news) = match notice {
         Notice::Accepted { request, at, owner } => {
-            (request, at, Wire::Accepted(v1::Accepted { owner: owner.to_string() }))
+            (request, at, Some(Wire::Accepted(v1::Accepted { owner: owner.to_string() })))
         }
         Notice::Report(report) => {
             let news = match report.news {
                 News::Started { name, step, pass } => {
-                    Wire::Started(v1::Started { name: name.to_string(), step, pass })
+                    Some(Wire::Started(v1::Started { name: name.to_string(), step, pass }))
                 }
-                News::Event(name) => Wire::Event(v1::Event { name: name.to_string() }),
-                News::Ended(ending) => Wire::Result(result(ending)),
+                News::Event(name) => Some(Wire::Event(v1::Event { name: name.to_string() })),
+                News::Ended(ending) => Some(Wire::Result(result(ending))),
+                _ => None,
             };
             (report.request, report.at, news)
         }
     };
-    v1::Update { id: request.0, time: at.seconds(), news: Some(news) }
+    v1::Update { id: request.0, time: at.seconds(), news }
 }
 
+#[deny(clippy::wildcard_enum_match_arm, reason = "a new variant needs an arm of its own")]
 fn result(ending: Ending) -> v1::Result {
     let outcome = match ending.outcome {
         Outcome::Completed => v1::Outcome::Completed,
@@ -42,6 +45,7 @@ fn result(ending: Ending) -> v1::Result {
         Outcome::TimedOut => v1::Outcome::TimedOut,
         Outcome::LeaseExpired => v1::Outcome::LeaseExpired,
         Outcome::Failed => v1::Outcome::Failed,
+        _ => v1::Outcome::Unspecified,
     };
     let skipped = ending.skipped.into_iter().map(|skipped| v1::Skipped {
         track: skipped.track.to_string(),

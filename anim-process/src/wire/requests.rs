@@ -9,7 +9,7 @@ use bunraku_core::catalog::{Mood, Sprite};
 use bunraku_core::skeleton::{Quat, Vec3};
 use bunraku_core::source::{
     Action, ClipRef, Control, Darts, DriveTarget, Eyes, Gaze, Glitch, KeepAlive, Lights, Loops,
-    OtherSounds, Picture, Play, Puppet, Speech, SpriteRef, Step, Targets, Walk, Wind,
+    OtherSounds, Picture, Play, Pose, Puppet, Speech, SpriteRef, Step, Walk, Wind,
 };
 use bunraku_core::{Name, NameKind, Options, RequestId, Samples, WhenBusy};
 use bunraku_proto::v1;
@@ -53,26 +53,25 @@ pub(crate) fn instant(unix: f64) -> Result<Instant, Status> {
 pub(crate) fn options(given: v1::Options) -> Result<Options, Status> {
     let maybe =
         |field, seconds: Option<f64>| seconds.map(|seconds| time(field, seconds)).transpose();
-    Ok(Options {
-        priority: given.priority,
-        when_busy: match known("when_busy", given.when_busy)? {
-            v1::WhenBusy::Default => None,
-            v1::WhenBusy::Replace => Some(WhenBusy::Replace),
-            v1::WhenBusy::Queue => Some(WhenBusy::Queue),
-            v1::WhenBusy::Refuse => Some(WhenBusy::Refuse),
-        },
-        only: names(given.only),
-        mute: names(given.mute),
-        weight: given.weight.unwrap_or(1.0),
-        blend: maybe("blend", given.blend)?.unwrap_or(Options::DEFAULT_BLEND),
-        ease_in: time("ease_in", given.ease_in)?,
-        ease_out: time("ease_out", given.ease_out)?,
-        start_at: None,
-        start_within: maybe("start_within", given.start_within)?,
-        duration: maybe("duration", given.duration)?,
-        timeout: maybe("timeout", given.timeout)?,
-        lease: maybe("lease", given.lease)?,
-    })
+    let mut options = Options::default();
+    options.priority = given.priority;
+    options.when_busy = match known("when_busy", given.when_busy)? {
+        v1::WhenBusy::Default => None,
+        v1::WhenBusy::Replace => Some(WhenBusy::Replace),
+        v1::WhenBusy::Queue => Some(WhenBusy::Queue),
+        v1::WhenBusy::Refuse => Some(WhenBusy::Refuse),
+    };
+    options.only = names(given.only);
+    options.mute = names(given.mute);
+    options.weight = given.weight.unwrap_or(1.0);
+    options.blend = maybe("blend", given.blend)?.unwrap_or(Options::DEFAULT_BLEND);
+    options.ease_in = time("ease_in", given.ease_in)?;
+    options.ease_out = time("ease_out", given.ease_out)?;
+    options.start_within = maybe("start_within", given.start_within)?;
+    options.duration = maybe("duration", given.duration)?;
+    options.timeout = maybe("timeout", given.timeout)?;
+    options.lease = maybe("lease", given.lease)?;
+    Ok(options)
 }
 
 pub(crate) fn play(given: v1::PlayRequest) -> Result<Play, Status> {
@@ -128,7 +127,7 @@ pub(crate) fn layer(
     use v1::layer_request::Layer;
     Ok(match given.ok_or_else(|| invalid("a layer request must say which layer"))? {
         Layer::Gaze(gaze) => Action::Gaze(Gaze { pitch: gaze.pitch, yaw: gaze.yaw }),
-        Layer::Pose(pose) => Action::Hold(targets(pose)?),
+        Layer::Pose(pose) => Action::Hold(held_pose(pose)?),
         Layer::Walk(v1::Walk { speed, turn_rate }) => Action::Walk(Walk { speed, turn_rate }),
         Layer::Puppet(puppet) => Action::Puppet(Puppet {
             actor: puppet.actor.into(),
@@ -193,12 +192,12 @@ fn placement(given: v1::Placement) -> Placement {
     Placement { position, rotation, animation, clip_time }
 }
 
-fn targets(pose: v1::Pose) -> Result<Box<Targets>, Status> {
+fn held_pose(pose: v1::Pose) -> Result<Box<Pose>, Status> {
     let drive = pose.drive.map(|drive| {
         let valid_for = time("valid_for", drive.valid_for.unwrap_or(DEFAULT_DRIVE_VALIDITY));
         valid_for.map(|valid_for| DriveTarget { speeds: [drive.left, drive.right], valid_for })
     });
-    Ok(Box::new(Targets {
+    Ok(Box::new(Pose {
         joints: pose.joints.into_iter().map(|(name, position)| (name.into(), position)).collect(),
         drive: drive.transpose()?,
         face: pose.face.map(face).transpose()?,
@@ -220,7 +219,7 @@ pub(crate) fn control(given: v1::ControlRequest) -> Result<(RequestId, Control),
         Some(Change::Walk(v1::Walk { speed, turn_rate })) => {
             Control::Walk(Walk { speed, turn_rate })
         }
-        Some(Change::Pose(pose)) => Control::Targets(targets(pose)?),
+        Some(Change::Pose(pose)) => Control::Pose(held_pose(pose)?),
     };
     Ok((RequestId(given.id), control))
 }

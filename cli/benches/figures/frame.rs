@@ -24,7 +24,8 @@ pub fn vector() -> Rig {
 pub fn run() {
     let (library, rig) = (Library::load(&roots()), vector());
     let mut renderer = rig.screen.unwrap().renderer();
-    let settings = Settings { keep_alive: true, ..Settings::offline(rig, 0) };
+    let mut settings = Settings::offline(rig, 0);
+    settings.keep_alive = true;
     let mut streamer = Streamer::new(settings, library.catalog().clone());
     let mut ids = (1..).map(RequestId);
     let mut start = |streamer: &mut Streamer, action| {

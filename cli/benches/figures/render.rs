@@ -6,7 +6,6 @@ use std::time::Instant;
 use bunraku_anim::render::{Options, Programme, Render};
 use bunraku_core::Samples;
 use bunraku_core::source::{ClipRef, Play, Step};
-use bunraku_face::Colour;
 use bunraku_formats::Library;
 
 use crate::frame::vector;
@@ -16,8 +15,8 @@ pub fn run() {
     let library = Library::load(&roots());
     let clips = library.catalog().clips.values();
     let steps = Vec::from_iter(clips.map(|clip| Step::of(ClipRef::Given(clip.clone()))));
-    let (blend, colour) = (Samples::from_millis(100), Colour::default());
-    let options = Options { rig: vector(), seed: 0, blend, colour, noise: true };
+    let mut options = Options::new(vector());
+    (options.blend, options.noise) = (Samples::from_millis(100), true);
 
     let (start, mut frames) = (Instant::now(), 0);
     for steps in steps.chunks(Play::MAX_STEPS) {

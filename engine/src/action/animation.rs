@@ -28,7 +28,7 @@ struct Shared {
     priority: i32,
     tracks_to_lock: Vec<String>,
     strict_cooldown: bool,
-    render_in_eye_hue: bool,
+    sprites_in_eye_colour: bool,
 }
 
 impl TriggerAnimationAction {
@@ -43,7 +43,7 @@ impl TriggerAnimationAction {
             priority: 0,
             tracks_to_lock: Vec::new(),
             strict_cooldown: false,
-            render_in_eye_hue: true,
+            sprites_in_eye_colour: true,
         };
         let step = step.into().loops(1);
         Self { step, is_endless: false, timeout: None, interrupt_running: true, shared }
@@ -88,8 +88,8 @@ impl TriggerAnimationAction {
     }
 
     /// With `false`, sprites are drawn as their keyframes say.
-    pub fn render_in_eye_hue(mut self, in_eye_hue: bool) -> Self {
-        self.shared.render_in_eye_hue = in_eye_hue;
+    pub fn sprites_in_eye_colour(mut self, in_eye_colour: bool) -> Self {
+        self.shared.sprites_in_eye_colour = in_eye_colour;
         self
     }
 
@@ -137,7 +137,7 @@ pub(super) async fn start(
     if shared.strict_cooldown {
         request = request.strict_cooldown();
     }
-    if shared.render_in_eye_hue {
+    if shared.sprites_in_eye_colour {
         request = request.sprites_in_eye_colour();
     }
     Ok(Performance { play: request.start().await?, animations, _lock: lock })

@@ -16,14 +16,12 @@ const FILES: &[(&str, &[u8])] = &[(
 #[tokio::test]
 async fn a_controller_drives_an_actor_which_then_goes_back_to_its_script() {
     let driver = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
-    let config = Config {
-        listen: "127.0.0.1:0".parse().unwrap(),
-        robot: driver.local_addr().unwrap(),
-        library: Library::load(&[Root::Embedded(FILES)]),
-        rig: built_in_world(FILES, "yard").unwrap().unwrap().rig,
-        clock: ClockChoice::Timer,
-        seed: 1,
-    };
+    let config = Config::new(
+        "127.0.0.1:0".parse().unwrap(),
+        driver.local_addr().unwrap(),
+        Library::load(&[Root::Embedded(FILES)]),
+        built_in_world(FILES, "yard").unwrap().unwrap().rig,
+    );
     let server = Server::start(config, Default::default()).await.unwrap();
     let robot = soon(Client::connect_when_ready(server.address().to_string())).await.unwrap();
     let is_at = async |x: f32| {

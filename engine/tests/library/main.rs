@@ -8,7 +8,6 @@ mod requests;
 use std::time::Duration;
 
 use bunraku_anim::{Access, Config, Server};
-use bunraku_audio::ClockChoice;
 use bunraku_engine::{Client, Ending, Error, Outcome, Result};
 use bunraku_formats::{Library, Root, parse_rig};
 use bunraku_resources::{PACK, RIGS};
@@ -23,14 +22,12 @@ impl Stage {
     async fn at(listen: &str) -> Self {
         let driver = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
         let (name, rig) = RIGS.iter().find(|(name, _)| *name == "vector").unwrap();
-        let config = Config {
-            listen: listen.parse().unwrap(),
-            robot: driver.local_addr().unwrap(),
-            library: Library::load(&[Root::Embedded(PACK)]),
-            rig: parse_rig(name, rig.as_bytes()).unwrap(),
-            clock: ClockChoice::Timer,
-            seed: 1,
-        };
+        let config = Config::new(
+            listen.parse().unwrap(),
+            driver.local_addr().unwrap(),
+            Library::load(&[Root::Embedded(PACK)]),
+            parse_rig(name, rig.as_bytes()).unwrap(),
+        );
         Self { server: Server::start(config, Access::default()).await.unwrap(), _driver: driver }
     }
 

@@ -82,6 +82,7 @@ impl Motion {
 
 impl<B: Backend + ?Sized> Driver<B> {
     /// Carries out an order, or says why not.
+    #[deny(clippy::wildcard_enum_match_arm, reason = "a new variant needs an arm of its own")]
     pub fn order(&mut self, now: Duration, order: Order) -> Result<(), String> {
         self.now = now;
         match order {
@@ -117,6 +118,7 @@ impl<B: Backend + ?Sized> Driver<B> {
                 return Err(format!("the rig {:?} has no speaker", self.rig.name));
             }
             Order::Release | Order::Speaker => {}
+            _ => return Err(format!("this driver does not know the order {order:?}")),
         }
         self.report(now, FRAME);
         Ok(())

@@ -145,7 +145,8 @@ impl Chain {
         let world = Arc::new(Mutex::new(world));
 
         let catalog = library.catalog().clone();
-        let settings = Settings { live: true, ..Settings::offline(rig.clone(), 1) };
+        let mut settings = Settings::offline(rig.clone(), 1);
+        settings.live = true;
         let mut conductor =
             Conductor::new(settings, catalog, Default::default(), Box::new(Wires(world.clone())));
         conductor.on_link(LinkEvent::Connected { rig, backend: "sim".into() });

@@ -113,9 +113,10 @@ impl Stage {
         }
         let stores = Arc::new(Stores::new(Library::load(&[Root::Path(folder.path().into())])));
         let rig = include_bytes!("../../../../resources/rigs/vector.toml");
-        let settings = Settings::offline(parse_rig("vector", rig).unwrap(), 1);
+        let mut settings = Settings::offline(parse_rig("vector", rig).unwrap(), 1);
+        settings.keep_alive = true;
         let mut conductor = Conductor::new(
-            Settings { keep_alive: true, ..settings },
+            settings,
             stores.library().catalog().clone(),
             stores.own_sounds(&stores.edition(), None),
             Box::new(Speaker(Clock::new(tokio::time::Instant::now().into_std()), heard.clone())),

@@ -12,7 +12,7 @@ use crate::{Channel, Channels, Name, RequestError, Rig, Samples};
 
 /// Where parts of the robot should be. What it leaves out stays as it was.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Targets {
+pub struct Pose {
     /// Positions by joint name, in each joint's unit.
     pub joints: BTreeMap<Name, f32>,
     /// The treads.
@@ -30,7 +30,7 @@ pub struct DriveTarget {
     pub valid_for: Samples,
 }
 
-impl Targets {
+impl Pose {
     /// Takes on everything that `newer` gives.
     pub fn merge(&mut self, newer: Self) {
         self.joints.extend(newer.joints);
@@ -69,24 +69,24 @@ pub(crate) struct Holder {
 }
 
 impl Holder {
-    pub fn new(targets: Targets, rig: &Rig) -> Self {
+    pub fn new(pose: Pose, rig: &Rig) -> Self {
         let mut holder =
             Self { joints: vec![None; rig.joints.len()], drive: None, face: None, jumped: false };
-        holder.aim(targets, rig);
+        holder.aim(pose, rig);
         holder
     }
 
-    fn aim(&mut self, targets: Targets, rig: &Rig) {
-        for (name, position) in targets.joints {
+    fn aim(&mut self, pose: Pose, rig: &Rig) {
+        for (name, position) in pose.joints {
             for route in rig.routes(&name) {
                 let position = route.position(position);
                 self.jumped |= self.joints[route.joint].replace(position) != Some(position);
             }
         }
-        if let Some(drive) = targets.drive {
+        if let Some(drive) = pose.drive {
             self.jumped |= self.drive.replace(drive).is_none_or(|old| old.speeds != drive.speeds);
         }
-        if let Some(face) = targets.face.map(Face::clamped) {
+        if let Some(face) = pose.face.map(Face::clamped) {
             self.jumped |= self.face.replace(face) != Some(face);
         }
     }
@@ -123,8 +123,8 @@ impl Perform for Holder {
     }
 
     fn control(&mut self, control: Control, rig: &Rig) -> bool {
-        let Control::Targets(targets) = control else { return false };
-        self.aim(*targets, rig);
+        let Control::Pose(pose) = control else { return false };
+        self.aim(*pose, rig);
         true
     }
 }
